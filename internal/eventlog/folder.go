@@ -1,0 +1,78 @@
+package eventlog
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// List names the logs in a folder, each ready for Read. If dir is itself one log, it is the only name.
+//
+// It opens no file, so Read may still find that a name is not a log. It leaves out hidden files and
+// folders that are not logs.
+func List(fsys fs.FS, dir string) ([]string, error) {
+	info, err := fs.Stat(fsys, dir)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []string{dir}, nil
+	}
+	return list(fsys, dir, false)
+}
+
+// list searches folders at every depth if deep is set.
+func list(fsys fs.FS, dir string, deep bool) ([]string, error) {
+	entries, err := visibleEntries(fsys, dir)
+	if err != nil {
+		return nil, err
+	}
+	if isRolling(dir, entries) || isRollover(entries) {
+		return []string{dir}, nil
+	}
+	var names []string
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		switch {
+		case !entry.IsDir(), isRolling(name, nil):
+			names = append(names, name)
+		case deep:
+			inside, err := list(fsys, name, deep)
+			if err != nil {
+				return nil, err
+			}
+			names = append(names, inside...)
+		default:
+			// A folder that cannot be read is listed, so that Read reports it.
+			if inside, err := visibleEntries(fsys, name); err != nil || isRolling(name, inside) || isRollover(inside) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names, nil
+}
+
+func visibleEntries(fsys fs.FS, dir string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(fsys, dir)
+	var visible []fs.DirEntry
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasPrefix(name, ".") && name != "__MACOSX" {
+			visible = append(visible, entry)
+		}
+	}
+	return visible, err
+}
+
+func folderLog(ctx context.Context, src *source, dir string) (eventLog, error) {
+	entries, err := visibleEntries(src.fsys, dir)
+	switch {
+	case err != nil:
+		return eventLog{}, err
+	case isRolling(dir, entries):
+		return rollingLog(src, dir, entries), nil
+	case isRollover(entries):
+		return rolloverLog(ctx, src, dir)
+	}
+	return eventLog{}, notLog(src.label(dir), "it is a folder without the parts of a rolling log")
+}

@@ -1,0 +1,189 @@
+package eventlog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+)
+
+const (
+	// batchBytes is small enough for a batch to stay in the processor's cache between reading and decoding.
+	batchBytes = 512 << 10
+	// headBytes is the step in which a log is read when only its first events are wanted.
+	headBytes = 16 << 10
+	// maxPending bounds memory; one goroutine cannot feed more decoders than this anyway.
+	maxPending = 8
+
+	byteOrderMark = "\xef\xbb\xbf"
+)
+
+var (
+	errLongLine = fmt.Errorf("the line is longer than %d MiB", maxLineBytes>>20)
+	errNotJSON  = errors.New("the text is not JSON")
+)
+
+// splitter cuts a stream into runs of whole lines.
+type splitter struct {
+	in   io.Reader
+	step int
+	// rest is the beginning of a line that the last run had no room for.
+	rest []byte
+	// err is why the stream ended: io.EOF if it was whole.
+	err error
+}
+
+// next reuses buffer for about step bytes of lines. Only the stream's last line may lack its newline.
+func (s *splitter) next(buffer []byte) []byte {
+	text := append(buffer[:0], s.rest...)
+	s.rest = s.rest[:0]
+	for {
+		searched := len(text)
+		text = s.fill(text)
+		if s.err != nil {
+			return text
+		}
+		if i := bytes.LastIndexByte(text[searched:], '\n'); i >= 0 {
+			end := searched + i + 1
+			s.rest = append(s.rest, text[end:]...)
+			return text[:end]
+		}
+		if line := trimLine(text); len(line) > 0 && line[0] != '{' && len(text) >= batchBytes {
+			s.err = errNotJSON
+			return text[:0]
+		}
+		if len(text) > maxLineBytes {
+			s.err = errLongLine
+			return text[:0]
+		}
+	}
+}
+
+// fill appends step bytes, or fewer at the end of the stream.
+func (s *splitter) fill(text []byte) []byte {
+	end := len(text) + s.step
+	if end > cap(text) {
+		// Doubling leaves less garbage behind a very long line than append's gentler growth.
+		text = append(make([]byte, 0, min(2*end, maxLineBytes+2*batchBytes)), text...)
+	}
+	for len(text) < end && s.err == nil {
+		var n int
+		n, s.err = s.in.Read(text[len(text):end])
+		text = text[:len(text)+n]
+	}
+	return text
+}
+
+func trimLine(line []byte) []byte {
+	return bytes.TrimSpace(bytes.TrimPrefix(line, []byte(byteOrderMark)))
+}
+
+// batch is a run of lines and what they decode to.
+type batch struct {
+	text    []byte
+	parser  parser
+	entries []entry
+	// lines counts newlines.
+	lines   int
+	decoded sync.WaitGroup
+}
+
+// entry is a line that is not blank. Its number counts from the start of the batch.
+type entry struct {
+	line  int
+	event event
+}
+
+var batches sync.Pool
+
+func newBatch() *batch {
+	if b, ok := batches.Get().(*batch); ok {
+		return b
+	}
+	return &batch{}
+}
+
+func (b *batch) decode() {
+	b.entries, b.lines = b.entries[:0], 0
+	for line := range bytes.Lines(b.text) {
+		number, whole := b.lines+1, line[len(line)-1] == '\n'
+		if whole {
+			b.lines++
+		}
+		if line = trimLine(line); len(line) == 0 {
+			continue
+		}
+		event, ok := b.parser.parse(line)
+		if !ok {
+			event = badLine{cut: !whole}
+		}
+		b.entries = append(b.entries, entry{number, event})
+	}
+}
+
+func (b *batch) oversized() bool { return cap(b.text) > 8*batchBytes }
+
+func (b *batch) release() {
+	b.decoded.Wait()
+	clear(b.entries)
+	if !b.oversized() {
+		batches.Put(b)
+	}
+}
+
+// pace says how far scan reads ahead of its visitor.
+type pace struct{ step, pending int }
+
+func wholeLog() pace { return pace{batchBytes, min(2*runtime.GOMAXPROCS(0), maxPending)} }
+func headOnly() pace { return pace{headBytes, 1} }
+
+// scan decodes lines on several goroutines and visits them in order, on the caller's, until visit
+// returns false. If the stream breaks, it returns the number of the line where it did.
+func scan(ctx context.Context, in io.Reader, pace pace, visit func(line int, e event) bool) (int, error) {
+	lines := splitter{in: in, step: pace.step}
+	var pending []*batch
+	defer func() {
+		for _, b := range pending {
+			b.release()
+		}
+	}()
+
+	visited := 0
+	for lines.err == nil {
+		if err := ctx.Err(); err != nil {
+			return visited + 1, err
+		}
+		newest := newBatch()
+		newest.text = lines.next(newest.text)
+		pending = append(pending, newest)
+		keep := pace.pending - 1
+		if lines.err != nil || newest.oversized() {
+			keep = 0
+		}
+		if keep == 0 {
+			newest.decode()
+		} else {
+			newest.decoded.Go(newest.decode)
+		}
+
+		for len(pending) > keep {
+			oldest := pending[0]
+			oldest.decoded.Wait()
+			for _, e := range oldest.entries {
+				if !visit(visited+e.line, e.event) {
+					return 0, nil
+				}
+			}
+			visited += oldest.lines
+			oldest.release()
+			pending[0], pending = nil, pending[1:]
+		}
+	}
+	if lines.err == io.EOF { //nolint:errorlint // Readers return it bare.
+		return 0, nil
+	}
+	return visited + 1, lines.err
+}

@@ -1,0 +1,118 @@
+package eventlog
+
+// queryState is a Query whose plan may still change.
+type queryState struct {
+	Query
+	flow dataFlow
+}
+
+type queryStart queryState
+
+func (d *decoder) queryStart() *queryStart {
+	e := &queryStart{Query: Query{Root: NoQuery}}
+	var (
+		plan *planNode
+		text []byte
+	)
+	for key := range d.fields() {
+		switch string(key) {
+		case "executionId":
+			e.ID = d.int64()
+		case "rootExecutionId":
+			if id, ok := d.numeral(); ok {
+				e.Root = id
+			}
+		case "description":
+			e.Description = d.message()
+		case "time":
+			e.Start = d.int64()
+		case "modifiedConfigs":
+			e.Settings = d.stringMap()
+		case "physicalPlanDescription":
+			text = d.bytes()
+		case "sparkPlanInfo":
+			plan = d.plan()
+		}
+	}
+	if e.Root < 0 {
+		e.Root = e.ID
+	}
+	if plan == nil {
+		plan = &planNode{}
+	}
+	e.Effect, e.Target = effectOf(plan, text)
+	found := hazardsOf(plan, text)
+	e.PartitionSensitive, e.Opaque = found&partitionSensitive != 0, found&opaque != 0
+	e.Shape = shapeOf(plan)
+	e.flow = flowOf(plan)
+	return e
+}
+
+func (e *queryStart) apply(b *builder) {
+	b.sawTime(e.Start)
+	// CREATE TABLE AS SELECT fills its new table with an overwrite, but cannot be repeated.
+	if root := b.queries[e.Root]; root != nil && root.Effect == Writes && e.Effect == Overwrites {
+		e.Effect = Writes
+	}
+	b.queries[e.ID] = (*queryState)(e)
+}
+
+// planUpdate is a new plan from adaptive execution.
+type planUpdate struct {
+	id   int64
+	flow dataFlow
+}
+
+func (d *decoder) planUpdate() (e planUpdate) {
+	for key := range d.fields() {
+		switch string(key) {
+		case "executionId":
+			e.id = d.int64()
+		case "sparkPlanInfo":
+			e.flow = flowOf(d.plan())
+		}
+	}
+	return e
+}
+
+func (e planUpdate) apply(b *builder) {
+	if q := b.queries[e.id]; q != nil {
+		q.flow = e.flow
+	}
+}
+
+type queryEnd struct {
+	id, time int64
+	failure  string
+}
+
+func (d *decoder) queryEnd() (e queryEnd) {
+	for key := range d.fields() {
+		switch string(key) {
+		case "executionId":
+			e.id = d.int64()
+		case "time":
+			e.time = d.int64()
+		case "errorMessage":
+			e.failure = d.message()
+		}
+	}
+	return e
+}
+
+func (e queryEnd) apply(b *builder) {
+	b.sawTime(e.time)
+	q := b.queries[e.id]
+	if q == nil {
+		// Its start is lost, so nothing shows that it was harmless.
+		q = &queryState{Query: Query{ID: e.id, Root: e.id, Effect: Writes}}
+		b.queries[e.id] = q
+	}
+	q.End, q.Error = e.time, e.failure
+}
+
+func (q *queryState) finish(metrics map[int64]int64) Query {
+	query := q.Query
+	query.Scans, query.Joins = q.flow.measure(metrics)
+	return query
+}
