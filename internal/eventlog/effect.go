@@ -14,7 +14,7 @@ var (
 	// The flags are "temporary", "if it does not exist" and "replace".
 	functionFlags = pattern(`(?m), (true|false), (?:true|false), (?:true|false)$`)
 	hiveDirectory = pattern(`Location: ([^,)]+)`)
-	noopSink      = pattern(`[ ,]NoopWrite$|org\.apache\.spark\.sql\.execution\.datasources\.noop\.Noop`)
+	noopSink      = pattern(`[ ,]Noop(Streaming)?Write]?$|org\.apache\.spark\.sql\.execution\.datasources\.noop\.Noop`)
 )
 
 // effectOf decides what a plan does. Safety rules rest on it, so whatever it does not recognise writes.
@@ -29,6 +29,7 @@ func effectOf(plan *planNode, description []byte) (effect Effect, target string)
 		if e, t := commandEffect(n, description); e > effect {
 			effect, target = e, t
 		}
+		description = nil // It can vouch for one command only.
 		return false
 	})
 	return effect, target

@@ -6,7 +6,12 @@ import "strings"
 type dataFlow struct {
 	scans []scanRef
 	joins []joinRef
+	// fileBytes lists every scan, reused ones too, so that those below any node lie together.
+	fileBytes []metricID
 }
+
+// span is a range of dataFlow.fileBytes.
+type span struct{ from, to int }
 
 type scanRef struct {
 	name         string
@@ -21,12 +26,15 @@ type joinRef struct {
 type sideRef struct {
 	bytes, rows metricID
 	broadcast   bool
-	fileBytes   []metricID
+	below       span
 }
 
 var joinType = pattern(`\b(Inner|Cross|(?:Left|Right|Full)Outer|Left(?:Semi|Anti|Single)|ExistenceJoin)(?:[,(]|$)`)
 
 func flowOf(plan *planNode) (flow dataFlow) {
+	for plans := []*planNode{plan}; len(plans) > 0; {
+		plans = flow.listFiles(plans[0], plans[1:])
+	}
 	seen := map[metricID]bool{}
 	plan.walk(func(n *planNode) bool {
 		if n.id != 0 && seen[n.id] {
@@ -48,6 +56,23 @@ func flowOf(plan *planNode) (flow dataFlow) {
 	return flow
 }
 
+// listFiles sets subqueries aside for later, because their rows do not flow into the plan around them.
+func (f *dataFlow) listFiles(n *planNode, subqueries []*planNode) []*planNode {
+	n.below.from = len(f.fileBytes)
+	if n.readsFiles() {
+		f.fileBytes = append(f.fileBytes, n.bytes)
+	}
+	for _, child := range n.children {
+		if child.isSubquery() {
+			subqueries = append(subqueries, child)
+		} else {
+			subqueries = f.listFiles(child, subqueries)
+		}
+	}
+	n.below.to = len(f.fileBytes)
+	return subqueries
+}
+
 func (n *planNode) readsFiles() bool {
 	return n.isScan() && (n.files != 0 || hasAnyPrefix(n.name, "Scan hive", "BatchScan", "GpuBatchScan"))
 }
@@ -60,32 +85,27 @@ func sideOf(n *planNode) sideRef {
 	if !strings.Contains(n.operator(), "Exchange") {
 		return sideRef{}
 	}
-	side := sideRef{bytes: n.bytes, rows: n.rows, broadcast: strings.Contains(n.name, "Broadcast")}
-	n.walk(func(below *planNode) bool {
-		if below.readsFiles() {
-			side.fileBytes = append(side.fileBytes, below.bytes)
-		}
-		return !below.isSubquery()
-	})
-	return side
+	return sideRef{bytes: n.bytes, rows: n.rows, broadcast: strings.Contains(n.name, "Broadcast"), below: n.below}
 }
 
-func (f dataFlow) measure(values map[int64]int64) (scans []Scan, joins []Join) {
+func (f *dataFlow) measure(values map[int64]int64) (scans []Scan, joins []Join) {
 	for _, s := range f.scans {
 		scans = append(scans, Scan{Name: s.name, Files: s.files.in(values), Bytes: s.bytes.in(values)})
 	}
+	bytesBefore := make([]int64, len(f.fileBytes)+1)
+	for i, id := range f.fileBytes {
+		bytesBefore[i+1] = bytesBefore[i] + id.in(values)
+	}
+	side := func(s sideRef) JoinSide {
+		return JoinSide{
+			Bytes: s.bytes.in(values), Rows: s.rows.in(values), Broadcast: s.broadcast,
+			FileBytes: bytesBefore[s.below.to] - bytesBefore[s.below.from],
+		}
+	}
 	for _, j := range f.joins {
-		joins = append(joins, Join{Operator: j.operator, Type: j.kind, Left: j.left.measure(values), Right: j.right.measure(values)})
+		joins = append(joins, Join{Operator: j.operator, Type: j.kind, Left: side(j.left), Right: side(j.right)})
 	}
 	return scans, joins
-}
-
-func (s sideRef) measure(values map[int64]int64) JoinSide {
-	side := JoinSide{Bytes: s.bytes.in(values), Rows: s.rows.in(values), Broadcast: s.broadcast}
-	for _, id := range s.fileBytes {
-		side.FileBytes += id.in(values)
-	}
-	return side
 }
 
 // metricValues are the totals so far of some SQL metrics.

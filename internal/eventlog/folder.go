@@ -74,5 +74,5 @@ func folderLog(ctx context.Context, src *source, dir string) (eventLog, error) {
 	case isRollover(entries):
 		return rolloverLog(ctx, src, dir)
 	}
-	return eventLog{}, notLog(src.label(dir), "it is a folder without the parts of a rolling log")
+	return eventLog{}, notLog(src.label(dir), "it is a folder, and neither a rolling log nor a rollover set")
 }

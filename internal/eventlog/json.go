@@ -17,11 +17,13 @@ type decoder struct {
 	err  error
 	// unread is set while the value under the cursor has not been consumed.
 	unread bool
+	// planNodes counts those on this line.
+	planNodes int
 }
 
 func (d *decoder) reset(line []byte) {
 	d.json.ResetBytes(line)
-	d.err = nil
+	d.err, d.planNodes = nil, 0
 }
 
 // finish reports whether the line was one well-formed value and nothing more.

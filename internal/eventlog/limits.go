@@ -1,7 +1,7 @@
 package eventlog
 
 import (
-	"fmt"
+	"errors"
 	"io"
 )
 
@@ -12,6 +12,7 @@ const (
 	maxBlockBytes = 32 << 20
 	maxZstdWindow = 128 << 20
 	maxLayers     = 2
+	maxPlanNodes  = 500_000
 
 	// Decompression may give freeBytes, and maxExpansion more for each stored byte.
 	freeBytes    = 256 << 20
@@ -25,7 +26,11 @@ const (
 	maxTaskFailures = 5
 )
 
-var errExpansion = fmt.Errorf("it expands to more than %d times its stored size", maxExpansion)
+var (
+	errExpansion = errors.New("it expands to more than 500 times its stored size")
+	errLongLine  = errors.New("the line is longer than 128 MiB")
+	errLargePlan = errors.New("the plan has too many operators")
+)
 
 // allowance is how many more bytes decompression may give.
 type allowance struct{ bytes int64 }

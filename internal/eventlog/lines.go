@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"runtime"
 	"sync"
@@ -21,10 +20,7 @@ const (
 	byteOrderMark = "\xef\xbb\xbf"
 )
 
-var (
-	errLongLine = fmt.Errorf("the line is longer than %d MiB", maxLineBytes>>20)
-	errNotJSON  = errors.New("the text is not JSON")
-)
+var errNotJSON = errors.New("the text is not JSON")
 
 // splitter cuts a stream into runs of whole lines.
 type splitter struct {
@@ -36,9 +32,9 @@ type splitter struct {
 	err error
 }
 
-// next reuses buffer for about step bytes of lines. Only the stream's last line may lack its newline.
-func (s *splitter) next(buffer []byte) []byte {
-	text := append(buffer[:0], s.rest...)
+// next overwrites text with about step bytes of lines. Only the stream's last line may lack its newline.
+func (s *splitter) next(text []byte) []byte {
+	text = append(text[:0], s.rest...)
 	s.rest = s.rest[:0]
 	for {
 		searched := len(text)
@@ -89,6 +85,8 @@ type batch struct {
 	// lines counts newlines.
 	lines   int
 	decoded sync.WaitGroup
+	// panicked carries a panic to the caller's goroutine, the only place where the caller can recover.
+	panicked any
 }
 
 // entry is a line that is not blank. Its number counts from the start of the batch.
@@ -129,6 +127,7 @@ func (b *batch) oversized() bool { return cap(b.text) > 8*batchBytes }
 func (b *batch) release() {
 	b.decoded.Wait()
 	clear(b.entries)
+	b.panicked = nil
 	if !b.oversized() {
 		batches.Put(b)
 	}
@@ -166,12 +165,17 @@ func scan(ctx context.Context, in io.Reader, pace pace, visit func(line int, e e
 		if keep == 0 {
 			newest.decode()
 		} else {
-			newest.decoded.Go(newest.decode)
+			newest.decoded.Go(func() {
+				defer func() { newest.panicked = recover() }()
+				newest.decode()
+			})
 		}
 
 		for len(pending) > keep {
 			oldest := pending[0]
-			oldest.decoded.Wait()
+			if oldest.decoded.Wait(); oldest.panicked != nil {
+				panic(oldest.panicked)
+			}
 			for _, e := range oldest.entries {
 				if !visit(visited+e.line, e.event) {
 					return 0, nil

@@ -13,6 +13,8 @@ type planNode struct {
 	// id tells a node from its copies under reused exchanges. It is the id of its first metric.
 	id                 metricID
 	files, bytes, rows metricID
+	// below is set by dataFlow.listFiles.
+	below span
 }
 
 // metricID is an accumulator's id plus one, so that zero means none.
@@ -27,6 +29,9 @@ func (id metricID) in(values map[int64]int64) int64 {
 
 func (d *decoder) plan() *planNode {
 	n := &planNode{}
+	if d.planNodes++; d.planNodes > maxPlanNodes {
+		d.err = errLargePlan
+	}
 	for key := range d.fields() {
 		switch string(key) {
 		case "nodeName":

@@ -101,8 +101,8 @@ func (l eventLog) events(ctx context.Context, pace pace, visit func(event) bool)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
-			unreadable = err
+		if errors.As(err, &storageError{}) {
+			unreadable = fmt.Errorf("%s: %w", label, err)
 		}
 		if r.stopped {
 			break

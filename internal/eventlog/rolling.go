@@ -10,6 +10,8 @@ import (
 	"strings"
 )
 
+const statusPrefix = "appstatus_"
+
 // part is a file of a log that was written in several.
 type part struct {
 	name   string
@@ -26,12 +28,16 @@ func rollingNumber(name string) (int, bool) {
 	return n, ok && more && err == nil && n > 0
 }
 
-// isRolling also knows a folder that has been renamed, by its files.
+// isRolling also knows a folder that has been renamed: by its status file, or by holding nothing but parts.
 func isRolling(dir string, entries []fs.DirEntry) bool {
-	return strings.HasPrefix(path.Base(dir), "eventlog_v2_") || slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		_, ok := rollingNumber(e.Name())
-		return ok
-	})
+	parts, status := 0, false
+	for _, entry := range entries {
+		if _, ok := rollingNumber(entry.Name()); ok {
+			parts++
+		}
+		status = status || strings.HasPrefix(entry.Name(), statusPrefix)
+	}
+	return strings.HasPrefix(path.Base(dir), "eventlog_v2_") || parts > 0 && (status || parts == len(entries))
 }
 
 func rollingLog(src *source, dir string, entries []fs.DirEntry) eventLog {
@@ -45,7 +51,7 @@ func rollingLog(src *source, dir string, entries []fs.DirEntry) eventLog {
 		name := entry.Name()
 		number, ok := rollingNumber(name)
 		switch p := (part{path.Join(dir, name), number}); {
-		case strings.HasPrefix(name, "appstatus_"):
+		case strings.HasPrefix(name, statusPrefix):
 			log.live = strings.HasSuffix(name, inProgress)
 		case !ok:
 		case !strings.HasSuffix(name, ".compact"):

@@ -32,6 +32,21 @@ func (f *openFile) close() {
 	_ = f.file.Close() // Nothing was written.
 }
 
+// storageError tells a file that could not be read from one whose content is wrong.
+type storageError struct{ error }
+
+func (e storageError) Unwrap() error { return e.error }
+
+type storage struct{ file fs.File }
+
+func (s storage) Read(p []byte) (int, error) {
+	n, err := s.file.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = storageError{err}
+	}
+	return n, err
+}
+
 // label names a file in messages.
 func (s *source) label(name string) string { return path.Join(s.archive, name) }
 
@@ -48,9 +63,9 @@ func (s *source) open(name string) (*openFile, error) {
 }
 
 func (s *source) decode(file fs.File) *openFile {
-	var stored io.Reader = file
+	var stored io.Reader = storage{file}
 	if s.archive == "" {
-		stored = earning{file, s.allowance}
+		stored = earning{stored, s.allowance}
 	}
 	return &openFile{decompress(stored, s.allowance), file}
 }

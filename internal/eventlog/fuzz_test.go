@@ -1,0 +1,90 @@
+package eventlog
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"reflect"
+	"testing"
+)
+
+func FuzzFramings(f *testing.F) {
+	for _, name := range []string{"lz4", "snappy", "lzf"} {
+		data := stored(name)
+		f.Add(data[:min(len(data), 12<<10)])
+	}
+	f.Add([]byte("ZV\x01\x00\x06\x00\x0c\x01ab\xe0\x01\x01ZV\x00\x00\x01c"))
+	f.Add([]byte(snappyMagic + "\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x04\x02\x04ab"))
+	f.Add(zstdFrame([]byte(startLine)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		decode := func(data []byte) []byte {
+			text := decompress(bytes.NewReader(data), &allowance{bytes: 4 << 20})
+			defer text.release()
+			out, _ := io.ReadAll(io.LimitReader(text, 1<<20))
+			return out
+		}
+		// A cut may hide the codec. Otherwise it can only shorten the text.
+		half := data[:len(data)/2]
+		if start := decode(half); len(start) > 16 && !bytes.Equal(start, half) && !bytes.HasPrefix(decode(data), start) {
+			t.Errorf("the first half decodes to other text")
+		}
+	})
+}
+
+func FuzzRead(f *testing.F) {
+	seen := map[string]bool{}
+	for line := range bytes.Lines(fixtureText("shapes-4")) {
+		if name := string(new(decoder).eventName(line)); !seen[name] && len(line) < 16<<10 {
+			seen[name] = true
+			f.Add(append([]byte(startLine), line...))
+		}
+	}
+	f.Add([]byte(planLine("Execute InsertIntoHiveTable `t`, true, false", "SortMergeJoin Inner", "Subquery s", "Scan csv [a#1]")))
+	f.Add(files{"eventlog": rolloverPart(1, 1, nil), "a/events_1_a": []byte(startLine)}.zip())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		summaries, err := Read(t.Context(), files{"log": data}.fs(), "log")
+		if (err == nil) == (len(summaries) == 0) {
+			t.Fatalf("%d summaries and error %v", len(summaries), err)
+		}
+		for _, s := range summaries {
+			var tasks int64
+			for _, stage := range s.Stages {
+				tasks += stage.Tasks
+			}
+			if tasks != s.Totals.Tasks || len(s.Damage) > 0 && !s.Partial || !s.Ended && s.Outcome() != Unknown {
+				t.Errorf("inconsistent summary %+v", s)
+			}
+		}
+		if _, propertiesErr := ReadProperties(t.Context(), files{"log": data}.fs(), "log"); err == nil && errors.Is(propertiesErr, ErrNotLog) {
+			t.Errorf("a log to Read but not to ReadProperties")
+		}
+	})
+}
+
+func FuzzShortcut(f *testing.F) {
+	const info = `{"Event":"SparkListenerTaskEnd","Task Info":{"Launch Time":1,"Executor ID":"1","Host":"h"`
+	f.Add(lineOf(fixtureText("lz4"), "TaskEnd"))
+	f.Add([]byte(info + `,"Finish Time":2,"Accumulables":[{"Name":"]},\"Task "}]},"Task Metrics":{"Result Size":3}}`))
+	f.Add([]byte(info + `,"Accumulables":[],"Finish Time":2,"More":[]},"Task Metrics":{"Result Size":3}}`))
+	f.Add([]byte(info + `,"Finish Time":2,"Accumulables":[{"a":{"b":[]},"Task Metrics":{"Result Size":9}}]},"Task Metrics":{}}`))
+	f.Add([]byte(info + `,"Finish Time":2,"Accumulables":[]},"Task Executor Metrics":{"JVMHeapMemory":4,"x":[]},"Task Metrics":{}}`))
+	f.Add([]byte(info + `,"Finish Time":2,"Accumulables":[]},"Stage ID":4,"x":{"y":[]},"Task Metrics":{}}`))
+	f.Fuzz(func(t *testing.T, line []byte) {
+		var p parser
+		want, ok := p.parseInFull(line)
+		if !ok {
+			return // The short cut does not check what it passes over.
+		}
+		if got, ok := p.parse(line); !ok || !reflect.DeepEqual(got, want) {
+			t.Errorf("the short cut changes the event")
+		}
+	})
+}
+
+func TestShortcutTakesSparksOwnLines(t *testing.T) {
+	for _, name := range []string{"lz4", "lzf"} {
+		if _, ok := new(parser).quickTaskEnd(lineOf(fixtureText(name), "TaskEnd")); !ok {
+			t.Errorf("%s: declined", name)
+		}
+	}
+}
