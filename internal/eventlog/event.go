@@ -32,6 +32,7 @@ type parser struct {
 	shortened []byte
 }
 
+// parse may overwrite the line.
 func (p *parser) parse(line []byte) (event, bool) {
 	if task, ok := p.quickTaskEnd(line); ok {
 		return task, true

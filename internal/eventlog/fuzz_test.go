@@ -71,11 +71,11 @@ func FuzzShortcut(f *testing.F) {
 	f.Add([]byte(info + `,"Finish Time":2,"Accumulables":[]},"Stage ID":4,"x":{"y":[]},"Task Metrics":{}}`))
 	f.Fuzz(func(t *testing.T, line []byte) {
 		var p parser
-		want, ok := p.parseInFull(line)
+		want, ok := p.parseInFull(bytes.Clone(line))
 		if !ok {
 			return // The short cut does not check what it passes over.
 		}
-		if got, ok := p.parse(line); !ok || !reflect.DeepEqual(got, want) {
+		if got, ok := p.parse(bytes.Clone(line)); !ok || !reflect.DeepEqual(got, want) {
 			t.Errorf("the short cut changes the event")
 		}
 	})
@@ -83,8 +83,10 @@ func FuzzShortcut(f *testing.F) {
 
 func TestShortcutTakesSparksOwnLines(t *testing.T) {
 	for _, name := range []string{"lz4", "lzf"} {
-		if _, ok := new(parser).quickTaskEnd(lineOf(fixtureText(name), "TaskEnd")); !ok {
-			t.Errorf("%s: declined", name)
+		var p parser
+		_, ok := p.quickTaskEnd(lineOf(fixtureText(name), "TaskEnd"))
+		if !ok || containsAny(string(p.shortened), "internal.metrics", "JVMOffHeapMemory", "Merged") {
+			t.Errorf("%s: decoded %s", name, p.shortened)
 		}
 	}
 }

@@ -130,6 +130,16 @@ func (d *decoder) bytes() (text []byte) {
 	return text
 }
 
+// bytesInPlace reads a string that may be very long, by unescaping it over its own place in the line.
+func (d *decoder) bytesInPlace() (text []byte) {
+	if d.begin() {
+		if text, d.err = d.json.Raw(); d.err == nil {
+			text, d.err = jx.DecodeBytes(text).StrAppend(text[:0])
+		}
+	}
+	return text
+}
+
 func (d *decoder) string() string { return string(d.bytes()) }
 
 // numeral reads a number that Spark may have written as a string.

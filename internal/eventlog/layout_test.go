@@ -43,6 +43,7 @@ func TestCompactedFolder(t *testing.T) {
 	folder := rolled(text, 4)
 	folder[rollingName(1)+".compact"] = zstdFrame([]byte(strings.Replace(startLine, "app-1", "stale", 1)))
 	folder[rollingName(3)+".compact"] = zstdFrame([]byte(startLine))
+	folder[rollingName(4)+".compact.inprogress"] = nil
 	s := readOne(t, folder.fs(), rollingDir)
 	equal(t, "totals", s.Totals, plainTotals(inParts(text, 4)[3]))
 	if !s.Compacted || !s.Partial || s.Damage != nil || s.AppID != "app-1" {

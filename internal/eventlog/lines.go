@@ -28,11 +28,14 @@ type splitter struct {
 	step int
 	// rest is the beginning of a line that the last run had no room for.
 	rest []byte
+	// long is the one buffer for lines that outgrow a batch's own.
+	long []byte
 	// err is why the stream ended: io.EOF if it was whole.
 	err error
 }
 
 // next overwrites text with about step bytes of lines. Only the stream's last line may lack its newline.
+// If text is too small, the result is in the splitter's memory instead, and valid until the next call.
 func (s *splitter) next(text []byte) []byte {
 	text = append(text[:0], s.rest...)
 	s.rest = s.rest[:0]
@@ -62,8 +65,11 @@ func (s *splitter) next(text []byte) []byte {
 func (s *splitter) fill(text []byte) []byte {
 	end := len(text) + s.step
 	if end > cap(text) {
-		// Doubling leaves less garbage behind a very long line than append's gentler growth.
-		text = append(make([]byte, 0, min(2*end, maxLineBytes+2*batchBytes)), text...)
+		if end > cap(s.long) {
+			// Pages cost nothing until they are written, so few large steps take the least memory.
+			s.long = make([]byte, 0, min(16*end, maxLineBytes+2*batchBytes))
+		}
+		text = append(s.long[:0], text...)
 	}
 	for len(text) < end && s.err == nil {
 		var n int
@@ -79,6 +85,7 @@ func trimLine(line []byte) []byte {
 
 // batch is a run of lines and what they decode to.
 type batch struct {
+	buffer  []byte
 	text    []byte
 	parser  parser
 	entries []entry
@@ -101,7 +108,7 @@ func newBatch() *batch {
 	if b, ok := batches.Get().(*batch); ok {
 		return b
 	}
-	return &batch{}
+	return &batch{buffer: make([]byte, 0, 2*batchBytes)}
 }
 
 func (b *batch) decode() {
@@ -122,15 +129,13 @@ func (b *batch) decode() {
 	}
 }
 
-func (b *batch) oversized() bool { return cap(b.text) > 8*batchBytes }
+func (b *batch) oversized() bool { return cap(b.text) > cap(b.buffer) }
 
 func (b *batch) release() {
 	b.decoded.Wait()
 	clear(b.entries)
-	b.panicked = nil
-	if !b.oversized() {
-		batches.Put(b)
-	}
+	b.text, b.parser, b.panicked = nil, parser{}, nil
+	batches.Put(b)
 }
 
 // pace says how far scan reads ahead of its visitor.
@@ -156,7 +161,7 @@ func scan(ctx context.Context, in io.Reader, pace pace, visit func(line int, e e
 			return visited + 1, err
 		}
 		newest := newBatch()
-		newest.text = lines.next(newest.text)
+		newest.text = lines.next(newest.buffer)
 		pending = append(pending, newest)
 		keep := pace.pending - 1
 		if lines.err != nil || newest.oversized() {

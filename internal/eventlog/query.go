@@ -29,7 +29,7 @@ func (d *decoder) queryStart() *queryStart {
 		case "modifiedConfigs":
 			e.Settings = d.stringMap()
 		case "physicalPlanDescription":
-			text = d.bytes()
+			text = d.bytesInPlace()
 		case "sparkPlanInfo":
 			plan = d.plan()
 		}

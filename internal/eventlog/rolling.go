@@ -53,7 +53,7 @@ func rollingLog(src *source, dir string, entries []fs.DirEntry) eventLog {
 		switch p := (part{path.Join(dir, name), number}); {
 		case strings.HasPrefix(name, statusPrefix):
 			log.live = strings.HasSuffix(name, inProgress)
-		case !ok:
+		case !ok, strings.HasSuffix(name, ".compact"+inProgress):
 		case !strings.HasSuffix(name, ".compact"):
 			parts = append(parts, p)
 		case number > compact.number:

@@ -83,11 +83,18 @@ def run(fixture: Fixture) -> Path:
         "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
         **fixture.conf,
     }
-    options = [word for key, value in conf.items() for word in ["--conf", f"{key}={value}"]]
+    options = [
+        word for key, value in conf.items() for word in ["--conf", f"{key}={value}"]
+    ]
     if fixture.job == "spark-sql":
         command = [str(home / "bin/spark-sql"), *options, "-e", SCRIPT]
     else:
-        command = [str(home / "bin/spark-submit"), *options, str(ROOT / "jobs.py"), fixture.job]
+        command = [
+            str(home / "bin/spark-submit"),
+            *options,
+            str(ROOT / "jobs.py"),
+            fixture.job,
+        ]
     environment = {
         "PATH": "/usr/local/bin:/usr/bin:/bin",
         "HOME": str(ROOT),
@@ -99,9 +106,16 @@ def run(fixture: Fixture) -> Path:
     with (ROOT / "output.txt").open("w") as output:
         # Several jobs fail on purpose.
         result = subprocess.run(
-            command, cwd=ROOT / "run", env=environment, stdout=output, stderr=output, check=False
+            command,
+            cwd=ROOT / "run",
+            env=environment,
+            stdout=output,
+            stderr=output,
+            check=False,
         )
-    print(f"{fixture.job} on Spark {fixture.spark}: exit {result.returncode}", flush=True)
+    print(
+        f"{fixture.job} on Spark {fixture.spark}: exit {result.returncode}", flush=True
+    )
     (log,) = (ROOT / "logs").glob("[!.]*")
     return log
 
@@ -113,7 +127,9 @@ def keep(log: Path, folder: Path) -> None:
     if log.is_dir():
         shutil.copytree(log, folder / log.name, ignore=shutil.ignore_patterns(".*"))
         for part in (folder / log.name).glob("events_*"):
-            text = subprocess.run(["zstd", "-dc", part], capture_output=True, check=False).stdout
+            text = subprocess.run(
+                ["zstd", "-dc", part], capture_output=True, check=False
+            ).stdout
             check_clean(text)
             if part.stat().st_size > 200_000:
                 part.write_bytes(subprocess.check_output(["zstd", "-19"], input=text))
@@ -121,12 +137,19 @@ def keep(log: Path, folder: Path) -> None:
         shutil.copyfile(log, folder / log.name)
     else:
         check_clean(log.read_bytes())
-        (folder / f"{log.name}.gz").write_bytes(gzip.compress(log.read_bytes(), mtime=0))
+        (folder / f"{log.name}.gz").write_bytes(
+            gzip.compress(log.read_bytes(), mtime=0)
+        )
 
 
 def check_clean(text: bytes) -> None:
     host = re.escape(socket.gethostname())
-    private = [f"{Path.home()}/", str(HERE), rf'[":/]{host}[":/]', f':"{getpass.getuser()}"']
+    private = [
+        f"{Path.home()}/",
+        str(HERE),
+        rf'[":/]{host}[":/]',
+        f':"{getpass.getuser()}"',
+    ]
     if found := re.search("|".join(private).encode(), text):
         sys.exit(f"the log mentions {found[0]!r}")
 

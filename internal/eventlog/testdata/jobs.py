@@ -17,20 +17,44 @@ STATEMENTS = [
     ("reads use", "USE shop"),
     ("reads set", "SET spark.sql.shuffle.partitions=2"),
     ("reads reset", "RESET spark.sql.cbo.enabled"),
-    ("writes create table", "CREATE TABLE t (id BIGINT, brand STRING, sample_id INT) USING parquet"),
+    (
+        "writes create table",
+        "CREATE TABLE t (id BIGINT, brand STRING, sample_id INT) USING parquet",
+    ),
     ("writes insert into", "INSERT INTO t SELECT id, 'Overwrite', 1 FROM range(9)"),
     ("overwrites insert", "INSERT OVERWRITE t SELECT id, 'Append', 1 FROM range(9)"),
-    ("overwrites adaptive", "INSERT OVERWRITE t SELECT id, 'a', count(*) FROM range(9) GROUP BY id"),
-    ("writes adaptive", "INSERT INTO t SELECT id, 'a', count(*) FROM range(9) GROUP BY id"),
-    ("writes ctas", "CREATE TABLE c USING parquet AS SELECT id, count(*) n FROM t GROUP BY id"),
-    ("writes create hive", "CREATE TABLE h (id BIGINT) PARTITIONED BY (p INT) STORED AS TEXTFILE"),
+    (
+        "overwrites adaptive",
+        "INSERT OVERWRITE t SELECT id, 'a', count(*) FROM range(9) GROUP BY id",
+    ),
+    (
+        "writes adaptive",
+        "INSERT INTO t SELECT id, 'a', count(*) FROM range(9) GROUP BY id",
+    ),
+    (
+        "writes ctas",
+        "CREATE TABLE c USING parquet AS SELECT id, count(*) n FROM t GROUP BY id",
+    ),
+    (
+        "writes create hive",
+        "CREATE TABLE h (id BIGINT) PARTITIONED BY (p INT) STORED AS TEXTFILE",
+    ),
     ("writes hive insert", "INSERT INTO h PARTITION (p = 1) SELECT id FROM range(3)"),
     ("overwrites hive", "INSERT OVERWRITE h PARTITION (p = 1) SELECT id FROM range(3)"),
     ("writes hive ctas", "CREATE TABLE hc STORED AS TEXTFILE AS SELECT 1 id"),
-    ("overwrites directory", "INSERT OVERWRITE DIRECTORY '/tmp/spark/out/d' USING json SELECT 1 a"),
-    ("overwrites hive directory", "INSERT OVERWRITE LOCAL DIRECTORY '/tmp/spark/out/hd' SELECT 1 a"),
+    (
+        "overwrites directory",
+        "INSERT OVERWRITE DIRECTORY '/tmp/spark/out/d' USING json SELECT 1 a",
+    ),
+    (
+        "overwrites hive directory",
+        "INSERT OVERWRITE LOCAL DIRECTORY '/tmp/spark/out/hd' SELECT 1 a",
+    ),
     ("reads hive", "SELECT * FROM h"),
-    ("reads names", "SELECT brand, sample_id, id AS uuid FROM t WHERE brand <> 'x' ORDER BY id"),
+    (
+        "reads names",
+        "SELECT brand, sample_id, id AS uuid FROM t WHERE brand <> 'x' ORDER BY id",
+    ),
     ("reads show tables", "SHOW TABLES"),
     ("reads show databases", "SHOW DATABASES"),
     ("reads show partitions", "SHOW PARTITIONS h"),
@@ -39,7 +63,10 @@ STATEMENTS = [
     ("reads explain", "EXPLAIN INSERT INTO t SELECT * FROM t"),
     ("reads temp view", "CREATE TEMPORARY VIEW v AS SELECT * FROM t"),
     ("reads global view", "CREATE GLOBAL TEMPORARY VIEW g AS SELECT * FROM t"),
-    ("reads view using", "CREATE TEMPORARY VIEW u USING json OPTIONS (path '/tmp/spark/out/d')"),
+    (
+        "reads view using",
+        "CREATE TEMPORARY VIEW u USING json OPTIONS (path '/tmp/spark/out/d')",
+    ),
     ("reads cache", "CACHE TABLE v"),
     ("reads uncache", "UNCACHE TABLE v"),
     ("reads refresh", "REFRESH TABLE t"),
@@ -58,7 +85,10 @@ STATEMENTS = [
     ("reads sensitive sample", "SELECT * FROM t TABLESAMPLE (50 PERCENT)"),
     ("reads sensitive ids", "SELECT monotonically_increasing_id() FROM t"),
     ("reads sensitive partition", "SELECT spark_partition_id() FROM t"),
-    ("reads sensitive subquery", "SELECT * FROM t WHERE id > (SELECT rand() FROM t LIMIT 1)"),
+    (
+        "reads sensitive subquery",
+        "SELECT * FROM t WHERE id > (SELECT rand() FROM t LIMIT 1)",
+    ),
     (
         "reads sensitive wide",
         f"SELECT {', '.join(f'id + {n} c{n}' for n in range(40))}, rand() r FROM t",
@@ -68,9 +98,15 @@ STATEMENTS = [
     ("reads opaque script", "SELECT TRANSFORM (id) USING 'cat' AS (x) FROM t"),
     ("reads opaque reflect", "SELECT reflect('java.lang.Math', 'abs', id) FROM t"),
     ("reads opaque method", "SELECT java_method('java.lang.Math', 'abs', id) FROM t"),
-    ("reads temp function", "CREATE TEMPORARY FUNCTION up AS 'org.apache.hadoop.hive.ql.udf.UDFAscii'"),
+    (
+        "reads temp function",
+        "CREATE TEMPORARY FUNCTION up AS 'org.apache.hadoop.hive.ql.udf.UDFAscii'",
+    ),
     ("reads opaque hive", "SELECT up(brand) FROM t"),
-    ("writes function", "CREATE FUNCTION pf AS 'org.apache.hadoop.hive.ql.udf.UDFAscii'"),
+    (
+        "writes function",
+        "CREATE FUNCTION pf AS 'org.apache.hadoop.hive.ql.udf.UDFAscii'",
+    ),
 ]
 SPARK_4_STATEMENTS = [
     ("reads sensitive randstr", "SELECT randstr(3) FROM t"),
@@ -87,11 +123,17 @@ def effects(spark: SparkSession) -> None:
         spark.sql(sql).collect()
 
     rows = spark.range(4).groupBy("id").count()
-    for name, mode in [("writes", "error"), ("writes", "append"), ("overwrites", "overwrite")]:
+    for name, mode in [
+        ("writes", "error"),
+        ("writes", "append"),
+        ("overwrites", "overwrite"),
+    ]:
         label(f"{name} mode {mode}")
         rows.write.mode(mode).parquet("/tmp/spark/out/p")
     label("overwrites partitioned")
-    rows.write.mode("overwrite").partitionBy("count").option("sep", ",").csv("/tmp/spark/out/c")
+    rows.write.mode("overwrite").partitionBy("count").option("sep", ",").csv(
+        "/tmp/spark/out/c"
+    )
     label("writes save as table")
     rows.write.mode("overwrite").saveAsTable("s")
     label("writes jdbc")
@@ -124,8 +166,15 @@ def shapes(spark: SparkSession) -> None:
     variants = {
         "default": {},
         "merge": no_broadcast,
-        "static": {**no_broadcast, "adaptive.enabled": "false", "shuffle.partitions": "3"},
-        "static broadcast": {"adaptive.enabled": "false", "codegen.wholeStage": "false"},
+        "static": {
+            **no_broadcast,
+            "adaptive.enabled": "false",
+            "shuffle.partitions": "3",
+        },
+        "static broadcast": {
+            "adaptive.enabled": "false",
+            "codegen.wholeStage": "false",
+        },
         "late broadcast": {**no_broadcast, "adaptive.autoBroadcastJoinThreshold": "1m"},
         "bloom": {
             **no_broadcast,
@@ -135,9 +184,13 @@ def shapes(spark: SparkSession) -> None:
     for day, (name, settings) in enumerate(variants.items(), 1):
         folder = f"/tmp/spark/out/2024-01-0{day}"
         spark.sparkContext.setJobDescription("prepare")
-        sales = spark.range(0, 2000, 1, 2).select((f.col("id") % 50).alias("item"), "id")
+        sales = spark.range(0, 2000, 1, 2).select(
+            (f.col("id") % 50).alias("item"), "id"
+        )
         sales.write.parquet(f"{folder}/sales")
-        spark.range(0, 50, 1, 1).selectExpr("id item", "id % 5 kind").write.orc(f"{folder}/items")
+        spark.range(0, 50, 1, 1).selectExpr("id item", "id % 5 kind").write.orc(
+            f"{folder}/items"
+        )
         sales = spark.read.schema("item long, id long").parquet(f"{folder}/sales")
         items = spark.read.schema("item long, kind long").orc(f"{folder}/items")
 
@@ -145,7 +198,9 @@ def shapes(spark: SparkSession) -> None:
             spark.conf.set(f"spark.sql.{key}", value)
         spark.sparkContext.setJobDescription(name)
         joined = sales.join(items.where(f"kind = {day % 5}"), "item")
-        joined.groupBy("kind").sum("id").write.mode("overwrite").json(f"{folder}/report")
+        joined.groupBy("kind").sum("id").write.mode("overwrite").json(
+            f"{folder}/report"
+        )
         for key in settings:
             spark.conf.unset(f"spark.sql.{key}")
 
@@ -174,7 +229,9 @@ def cancel(spark: SparkSession) -> None:
 
 
 def out_of_memory(spark: SparkSession) -> None:
-    spark.range(0, 2, 1, 1).selectExpr("size(array_repeat(id, 900000000 + int(id)))").collect()
+    spark.range(0, 2, 1, 1).selectExpr(
+        "size(array_repeat(id, 900000000 + int(id)))"
+    ).collect()
 
 
 def killed(spark: SparkSession) -> None:
@@ -199,6 +256,19 @@ def dstream(spark: SparkSession) -> None:
     context.stop(stopSparkContext=False)
 
 
+def many_tasks(spark: SparkSession) -> None:
+    """Gives the large log that docs/event-logs.md times. It is not kept as a fixture."""
+    spark.conf.set("spark.sql.shuffle.partitions", "2")
+    for _ in range(20):
+        sums = (
+            spark.range(0, 400000, 1, 3990)
+            .selectExpr("id%100 k", "id")
+            .groupBy("k")
+            .sum("id")
+        )
+        sums.write.format("noop").mode("overwrite").save()
+
+
 JOBS: list[Callable[[SparkSession], None]] = [
     effects,
     shapes,
@@ -210,6 +280,7 @@ JOBS: list[Callable[[SparkSession], None]] = [
     killed,
     stream,
     dstream,
+    many_tasks,
 ]
 
 if __name__ == "__main__":
