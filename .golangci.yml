@@ -1,0 +1,82 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, gocritic, misspell, revive, rowserrcheck, sqlclosecheck, unconvert, unparam]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    staticcheck:
+      checks: [all, -ST1005] # errors may start with a name, such as Spark
+    depguard:
+      # Imports point downward only, and each heavy dependency has one importer: see docs/architecture.md.
+      rules:
+        cli:
+          files: ["$all", "!$test", "!**/cmd/**"]
+          deny:
+            - pkg: github.com/sparktune/sparktune/internal/cli
+        report:
+          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**"]
+          deny:
+            - pkg: github.com/sparktune/sparktune/internal/report
+        tuning:
+          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**"]
+          deny:
+            - pkg: github.com/sparktune/sparktune/internal/tuning
+        ingest:
+          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**"]
+          deny:
+            - pkg: github.com/sparktune/sparktune/internal/ingest
+        search-and-diagnose:
+          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**"]
+          deny:
+            - pkg: github.com/sparktune/sparktune/internal/search
+            - pkg: github.com/sparktune/sparktune/internal/diagnose
+        store-and-launch:
+          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**"]
+          deny:
+            - pkg: github.com/sparktune/sparktune/internal/store
+            - pkg: github.com/sparktune/sparktune/internal/launch
+        job:
+          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**"]
+          deny:
+            - pkg: github.com/sparktune/sparktune/internal/job
+        space-and-submit:
+          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**", "!**/internal/job/**"]
+          deny:
+            - pkg: github.com/sparktune/sparktune/internal/space
+            - pkg: github.com/sparktune/sparktune/internal/submit
+        logsource:
+          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**", "!**/internal/job/**", "!**/internal/space/**", "!**/internal/submit/**"]
+          deny:
+            - pkg: github.com/sparktune/sparktune/internal/logsource
+        eventlog:
+          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**", "!**/internal/job/**", "!**/internal/space/**", "!**/internal/submit/**", "!**/internal/logsource/**"]
+          deny:
+            - pkg: github.com/sparktune/sparktune/internal/eventlog
+        sql:
+          files: ["$all", "!$test", "!**/internal/store/**"]
+          deny:
+            - pkg: modernc.org/sqlite
+            - pkg: github.com/pressly/goose
+        cobra:
+          files: ["$all", "!$test", "!**/internal/cli/**"]
+          deny:
+            - pkg: github.com/spf13/cobra
+        yaml:
+          files: ["$all", "!$test", "!**/internal/space/**"]
+          deny:
+            - pkg: go.yaml.in/yaml
+        tables:
+          files: ["$all", "!$test", "!**/internal/report/**"]
+          deny:
+            - pkg: github.com/jedib0t/go-pretty
+        shell:
+          files: ["$all", "!$test", "!**/internal/submit/**"]
+          deny:
+            - pkg: mvdan.cc/sh
+        matrices:
+          files: ["$all", "!$test", "!**/internal/gp/**"]
+          deny:
+            - pkg: gonum.org/v1/gonum/mat
+formatters:
+  enable: [gofmt, goimports]

@@ -1,0 +1,59 @@
+# Whatever is missing is installed into CACHE on first use. It needs Go, Java 17 and Python 3.10 or later.
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sparktune
+PYTHON ?= python3
+
+SPARK4_VERSION := 4.1.4
+SPARK3_VERSION := 3.5.10
+GOLANGCI_VERSION := v2.15.0
+RUFF_VERSION := 0.17.8
+MYPY_VERSION := 2.5.0
+
+SPARK4 := $(CACHE)/spark-$(SPARK4_VERSION)/home
+SPARK3 := $(CACHE)/spark-$(SPARK3_VERSION)/home
+GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+PYLINT := $(CACHE)/ruff-$(RUFF_VERSION)-mypy-$(MYPY_VERSION)/bin
+
+export CGO_ENABLED := 0
+REAL_SPARK := SPARKTUNE_TEST_SPARK4=$(SPARK4) SPARKTUNE_TEST_SPARK3=$(SPARK3)
+
+.PHONY: build demo test test-quick lint bench
+
+build:
+	go build -trimpath -o bin/sparktune ./cmd/sparktune
+
+ifeq ($(SPARK_HOME)$(shell command -v spark-submit),)
+demo: $(SPARK4)
+demo: export SPARK_HOME := $(SPARK4)
+endif
+demo: build
+	bin/sparktune demo
+
+# One package at a time: the tests on real Spark measure, and need the machine to themselves.
+test: $(SPARK4) $(SPARK3)
+	$(REAL_SPARK) go test -p 1 -timeout 28m ./...
+
+test-quick:
+	go test ./...
+
+lint: $(GOLANGCI) $(PYLINT)/mypy $(SPARK4)
+	$(GOLANGCI) run
+	GOOS=darwin go vet ./cmd/...
+	$(PYLINT)/ruff check
+	$(PYLINT)/ruff format --check
+	$(PYLINT)/mypy --python-executable $(dir $(SPARK4))bin/python
+
+bench: $(SPARK4)
+	$(REAL_SPARK) go test -p 1 -run '^$$' -bench . -timeout 60m ./...
+
+# Apache's pyspark package is a whole Spark. The link is made last, so a broken install is tried again.
+$(CACHE)/spark-%/home:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-cache-dir pyspark==$*
+	ln -sfn $(@D)/lib/python*/site-packages/pyspark $@
+
+$(GOLANGCI):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(PYLINT)/mypy:
+	$(PYTHON) -m venv $(dir $(@D))
+	$(@D)/pip install --quiet ruff==$(RUFF_VERSION) mypy==$(MYPY_VERSION)

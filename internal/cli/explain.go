@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sparktune/sparktune/internal/diagnose"
+	"github.com/sparktune/sparktune/internal/eventlog"
+	"github.com/sparktune/sparktune/internal/ingest"
+	"github.com/sparktune/sparktune/internal/report"
+	"github.com/sparktune/sparktune/internal/secret"
+	"github.com/sparktune/sparktune/internal/submit"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "explain [flags] LOG...",
+		Short: "Say what held a run back, and what to set",
+		Long: `Reads event logs and says where the time and the money went, what held each run back, and what to
+set. LOG is a log file, a rolling folder, an archive of logs, or a folder of any of those.`,
+		Example: `  sparktune explain /tmp/spark-events/eventlog_v2_app-20270131020000-0001
+  sparktune explain --json /tmp/spark-events | jq .duration_ms`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		shown := 0
+		for _, location := range args {
+			err := a.eachDiagnosis(command.Context(), location, func(d *diagnose.Diagnosis) error {
+				if shown++; shown > 1 && !*asJSON {
+					fmt.Fprint(a.streams.Out, "\n\n")
+				}
+				return report.Write(a.streams.Out, report.NewExplanation(d), *asJSON)
+			})
+			if err != nil {
+				a.failOn(err)
+			}
+		}
+		return nil
+	}
+	return command
+}
+
+// failOn reports a fault with one input, and lets the others go on.
+func (a *app) failOn(err error) {
+	a.complain(secret.NewMasker(a.service.Environ, nil).Text(err.Error()))
+	a.exitCode = exitFailure
+}
+
+// eachDiagnosis visits every application attempt at a location.
+func (a *app) eachDiagnosis(ctx context.Context, location string, visit func(*diagnose.Diagnosis) error) error {
+	path, local := submit.Site{Dir: a.service.Dir}.LocalPath(location)
+	if !local {
+		return fmt.Errorf("%s is not on this machine; copy the log here", location)
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w; check the path", location, errors.Unwrap(err))
+	}
+	folder, names := os.DirFS(filepath.Dir(path)), []string{filepath.Base(path)}
+	if info.IsDir() {
+		if names, err = eventlog.List(folder, names[0]); err != nil {
+			return err
+		}
+		if len(names) == 0 {
+			return fmt.Errorf("%s holds no event logs; give the folder that spark.eventLog.dir names", location)
+		}
+	}
+	masker := secret.NewMasker(a.service.Environ, nil)
+	for _, name := range names {
+		summaries, err := eventlog.Read(ctx, folder, name)
+		if err != nil {
+			a.failOn(err)
+		}
+		for _, summary := range summaries {
+			for _, damage := range summary.Damage {
+				a.notify(damage)
+			}
+			if err := visit(ingest.Diagnose(summary, masker)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+// Package cli is the command line: a file for each command, and all of the wiring.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/secret"
+	"github.com/sparktune/sparktune/internal/submit"
+	"github.com/sparktune/sparktune/internal/tuning"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// app is what every command shares.
+type app struct {
+	streams tuning.Streams
+	service *tuning.Service
+	// exitCode is what a command that returned no error exits with.
+	exitCode int
+}
+
+// Main runs a command line and returns its exit code.
+func Main(args, environ []string, stdin, stdout, stderr *os.File) int {
+	a := &app{streams: tuning.Streams{In: stdin, Out: stdout, Err: stderr}}
+	dir, _ := os.Getwd() // a job can run in a folder that has been deleted
+	a.service = &tuning.Service{Dir: dir, Environ: environ, Now: time.Now, Notify: a.notify}
+	if _, linked := submit.ProgramOf(args[0]); linked {
+		return a.service.Run(tuning.Submission{Argv: args}, a.streams)
+	}
+
+	root := a.rootCommand()
+	root.SetArgs(args[1:])
+	// Whatever fails before a command's own code begins is a fault in how it was called.
+	began := false
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := command.ValidateFlagGroups()
+		began = err == nil
+		return err
+	}
+	command, err := root.ExecuteC()
+	if err == nil {
+		return a.exitCode
+	}
+	a.complain(secret.NewMasker(environ, args).Text(err.Error()))
+	if !began || errors.As(err, new(usageError)) {
+		fmt.Fprintf(stderr, "See %s --help.\n", command.CommandPath())
+		return exitUsage
+	}
+	if errors.Is(err, tuning.ErrBadCommand) {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "sparktune",
+		Short: "Make recurring Apache Spark jobs faster and cheaper",
+		Long: `sparktune finds better settings for a Spark job in a handful of real runs, applies them in
+production, and takes them back if they go wrong.`,
+		Example: `  sparktune explain eventlog_v2_app-0001    # what held a run back, and what to set
+  sparktune tune -- spark-sql -f report.sql # a few real runs: the best settings, with proof
+  sparktune run -- spark-sql -f report.sql  # production: apply them, watch, roll back`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.streams.In)
+	root.SetOut(a.streams.Out)
+	root.SetErr(a.streams.Err)
+	root.AddCommand(a.explainCommand(), a.tuneCommand(), a.runCommand(), a.recommendCommand(), a.jobsCommand(), a.showCommand(), a.demoCommand(), a.versionCommand())
+	return root
+}
+
+// usageError is a fault in sparktune's own options that a command finds for itself.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// notify writes one line to standard error.
+func (a *app) notify(line string) {
+	clearLine := ""
+	if isTerminal(a.streams.Err) {
+		clearLine = eraseLine
+	}
+	fmt.Fprintf(a.streams.Err, "%ssparktune: %s\n", clearLine, human.Line(line))
+}
+
+// complain writes an error, whose later lines say what to do.
+func (a *app) complain(message string) {
+	first, rest, _ := strings.Cut(message, "\n")
+	a.notify(first)
+	for line := range strings.Lines(rest) {
+		fmt.Fprintln(a.streams.Err, human.Line(line))
+	}
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// wrapsCommand makes everything from the first word that is not an option belong to the Spark command.
+func wrapsCommand(command *cobra.Command) { command.Flags().SetInterspersed(false) }
+
+// rerunSafeFlag adds --rerun-safe, and returns what was given for it: nil when it was left out.
+func rerunSafeFlag(command *cobra.Command) func() *bool {
+	value := command.Flags().Bool("rerun-safe", false, "declare the job safe to repeat; remembered until its code changes, or =false")
+	return func() *bool {
+		if command.Flags().Changed("rerun-safe") {
+			return value
+		}
+		return nil
+	}
+}

@@ -1,0 +1,116 @@
+// Package ingest turns event logs into what the store keeps of a run.
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sparktune/sparktune/internal/diagnose"
+	"github.com/sparktune/sparktune/internal/eventlog"
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/secret"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// Profile sums up the logs of one run: one for each context that its application started.
+// It keeps only catalogued settings and masked text. Without a log it is nil.
+func Profile(summaries []*eventlog.Summary, masker *secret.Masker) *job.Profile {
+	if len(summaries) == 0 {
+		return nil
+	}
+	profile := &job.Profile{Effects: job.Effects{Unfinished: true}}
+	var longest *diagnose.Diagnosis
+	var shape []string
+	for _, summary := range summaries {
+		d := Diagnose(summary, masker)
+		if longest == nil || d.Seconds() > longest.Seconds() {
+			longest = d
+		}
+		d.AddWorkload(&profile.Workload)
+		addEffects(&profile.Effects, d)
+		profile.Partial = profile.Partial || summary.Partial
+		profile.OutOfMemory = profile.OutOfMemory || d.OutOfMemory()
+		profile.CoreSeconds += d.Usage.CoreSeconds
+		profile.GiBSeconds += d.Usage.GiBSeconds
+		profile.InputRows += summary.Totals.InputRecords
+		profile.RowsWritten += summary.Totals.OutputRecords
+		for _, query := range summary.Queries {
+			shape = append(shape, query.Shape...)
+			for _, scan := range query.Scans {
+				profile.InputBytes += scan.Bytes
+			}
+			for name := range query.Settings {
+				if key, known := sparkconf.Lookup(name); known && key.Role >= sparkconf.Tunable {
+					profile.Session = append(profile.Session, name)
+				}
+			}
+		}
+	}
+	profile.Session = distinct(profile.Session)
+	if len(shape) > 0 {
+		profile.Plan = job.Digest(distinct(shape))
+	}
+
+	profile.AppID, profile.Version, profile.Scaling = longest.AppID, longest.Conf.Version, longest.Scaling()
+	if _, recorded := longest.Conf.Explicit(sparkconf.Master); recorded {
+		profile.Applied = longest.Conf.Baseline()
+	}
+	for _, finding := range longest.Findings {
+		profile.Findings = append(profile.Findings, finding.Finding)
+	}
+	return profile
+}
+
+// maxTargets bounds the record of a job that writes thousands of tables.
+const maxTargets = 20
+
+func addEffects(effects *job.Effects, d *diagnose.Diagnosis) {
+	effects.Streaming = effects.Streaming || d.Streaming
+	effects.PartitionSensitive = effects.PartitionSensitive || d.PartitionSensitive()
+	effects.KilledOnCluster = effects.KilledOnCluster || slices.ContainsFunc(d.Jobs, func(j eventlog.Job) bool {
+		return strings.Contains(j.Failure, "Master removed our application: KILLED")
+	})
+	for _, stage := range d.Stages {
+		effects.SavesRDDs = effects.SavesRDDs || stage.Query == eventlog.NoQuery && (stage.Saves || stage.OutputRecords > 0)
+	}
+	effects.Writes = effects.Writes || effects.SavesRDDs || d.Totals.OutputBytes > 0
+
+	_, filtered := d.Conf.Explicit(sparkconf.EventLogFilter)
+	unfinished := !d.Partial && !filtered && !effects.SavesRDDs
+	for i, query := range d.Queries {
+		// Executions are numbered from 0, so a gap is an event that Spark dropped.
+		unfinished = unfinished && query.ID == int64(i)
+		effects.Opaque = effects.Opaque || query.Opaque
+		if query.Effect == eventlog.Reads {
+			continue
+		}
+		effects.Writes = true
+		unfinished = unfinished && query.Effect == eventlog.Overwrites && query.Error != ""
+		if target := human.Shorten(query.Target, 200); target != "" && len(effects.Targets) < maxTargets && !slices.Contains(effects.Targets, target) {
+			effects.Targets = append(effects.Targets, target)
+		}
+	}
+	effects.Unfinished = effects.Unfinished && unfinished && !effects.Opaque
+}
+
+// Failure is the first line of the last error in the logs, or "".
+func Failure(summaries []*eventlog.Summary) string {
+	for _, summary := range slices.Backward(summaries) {
+		if summary.Outcome() != eventlog.Failed {
+			continue
+		}
+		for _, failed := range slices.Backward(summary.Jobs) {
+			if failed.Failure != "" {
+				first, _, _ := strings.Cut(failed.Failure, "\n")
+				return first
+			}
+		}
+	}
+	return ""
+}
+
+func distinct(texts []string) []string {
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}

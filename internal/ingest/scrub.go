@@ -1,0 +1,47 @@
+package ingest
+
+import (
+	"github.com/sparktune/sparktune/internal/diagnose"
+	"github.com/sparktune/sparktune/internal/eventlog"
+	"github.com/sparktune/sparktune/internal/secret"
+)
+
+// Diagnose masks the secrets in a summary's free text, in place, and then studies it. Masking comes
+// first because a secret that has been cut short can no longer be recognised.
+func Diagnose(summary *eventlog.Summary, known *secret.Masker) *diagnose.Diagnosis {
+	masker := known.Clone()
+	masker.LearnFrom(summary.Command)
+	for name, value := range summary.Properties {
+		masker.LearnSetting(name, value)
+	}
+	mask := func(texts ...*string) {
+		for _, text := range texts {
+			*text = masker.Text(*text)
+		}
+	}
+	mask(&summary.Name, &summary.AppID)
+	for i := range summary.Stages {
+		stage := &summary.Stages[i]
+		mask(&stage.Name, &stage.Failure)
+		for j := range stage.Failures {
+			mask(&stage.Failures[j].Message)
+		}
+		for j := range stage.Operators {
+			mask(&stage.Operators[j])
+		}
+	}
+	for i := range summary.Queries {
+		query := &summary.Queries[i]
+		mask(&query.Description, &query.Error, &query.Target)
+		for j := range query.Scans {
+			mask(&query.Scans[j].Name)
+		}
+	}
+	for i := range summary.Jobs {
+		mask(&summary.Jobs[i].Failure)
+	}
+	for i := range summary.Executors {
+		mask(&summary.Executors[i].Reason)
+	}
+	return diagnose.Diagnose(summary)
+}

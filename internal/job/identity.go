@@ -1,0 +1,94 @@
+package job
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/secret"
+	"github.com/sparktune/sparktune/internal/submit"
+)
+
+// Identity is what a job does, with everything masked that changes from run to run.
+type Identity struct {
+	Program     submit.Program `json:"program"`
+	Application string         `json:"application,omitempty"`
+	Class       string         `json:"class,omitempty"`
+	SQL         string         `json:"sql,omitempty"`
+	Database    string         `json:"database,omitempty"`
+	Arguments   []string       `json:"arguments,omitempty"`
+}
+
+// ApplicationIdentity identifies a jar or script at an absolute path or a URL.
+func ApplicationIdentity(location, class string, arguments []string) Identity {
+	return Identity{
+		Program:     submit.SparkSubmit,
+		Application: maskVolatile(new(secret.Masker).Text(location)),
+		Class:       class,
+		Arguments:   maskArguments(secret.Certain(arguments)),
+	}
+}
+
+// SQLIdentity identifies statements in the layout of sqltext.Script.
+func SQLIdentity(statements []string, database string) Identity {
+	return Identity{
+		Program:  submit.SparkSQL,
+		SQL:      maskVolatile(new(secret.Masker).Text(strings.Join(statements, "; "))),
+		Database: maskVolatile(strings.ToLower(database)),
+	}
+}
+
+// ID is the id of the job with this identity.
+func (i Identity) ID() string { return Digest(i)[:12] }
+
+// Shown returns the identity as it may be stored and shown: without secrets, and with SQL cut short.
+func (i Identity) Shown(masker *secret.Masker) Identity {
+	i.Application, i.Arguments = masker.Text(i.Application), masker.Args(i.Arguments)
+	i.SQL = human.Shorten(masker.Text(human.Shorten(i.SQL, 4000)), 400)
+	return i
+}
+
+// DisplayName names a job for people: by its application name, its file or class, or its SQL.
+func (i Identity) DisplayName(appName, sqlFile string) string {
+	name := i.SQL
+	switch {
+	case appName != "":
+		name = appName
+	case sqlFile != "":
+		name = filepath.Base(sqlFile)
+	case i.Class != "":
+		name = i.Class[strings.LastIndex(i.Class, ".")+1:]
+	case i.Application != "":
+		name = filepath.Base(i.Application)
+	}
+	return maskVolatile(name)
+}
+
+// MaxNameLength is the most bytes in a name that the user gives a job.
+const MaxNameLength = 190
+
+// CheckName says why a name cannot be a job's id.
+func CheckName(name string) error {
+	switch {
+	case strings.TrimSpace(name) == "":
+		return errors.New("the job's name is empty; give it one, or leave the option out")
+	case len(name) > MaxNameLength:
+		return fmt.Errorf("the job's name is longer than %d bytes; shorten it", MaxNameLength)
+	case strings.ContainsFunc(name, unicode.IsControl):
+		return fmt.Errorf("the job's name %q holds a control character; remove it", name)
+	}
+	return nil
+}
+
+// Digest is a hash of plain data.
+func Digest(data any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(data) // plain data always encodes
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}

@@ -1,0 +1,146 @@
+package job
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sparktune/sparktune/internal/space"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// Run is one execution of a job. A finished run never changes.
+type Run struct {
+	ID       string    `json:"id"`
+	JobID    string    `json:"job"`
+	SearchID string    `json:"search,omitempty"`
+	Role     Role      `json:"role"`
+	Started  time.Time `json:"started"`
+	// Settings are what sparktune laid over the Baseline; there are none in a run of the user's own.
+	Settings sparkconf.Settings `json:"settings"`
+	Baseline sparkconf.Settings `json:"baseline"`
+
+	Outcome Outcome `json:"outcome"`
+	// Seconds runs from the launcher's start to its exit.
+	Seconds  float64 `json:"seconds"`
+	ExitCode int     `json:"exit_code"`
+	Reason   string  `json:"reason,omitempty"`
+	// Profile is nil when the run's event log could not be read.
+	Profile *Profile `json:"profile,omitempty"`
+}
+
+// NewID returns an id that sorts after every earlier one.
+func NewID() string { return uuid.Must(uuid.NewV7()).String() }
+
+// Tuned reports whether the run had settings other than the user's own.
+func (r Run) Tuned() bool { return len(r.Settings) > 0 }
+
+// Role is why a run was launched.
+type Role string
+
+// The roles.
+const (
+	// Baseline measures the user's own settings, or restores their output.
+	Baseline Role = "baseline"
+	Trial    Role = "trial"
+	// Confirmation is a fresh run of the best trial, or of the baseline beside it.
+	Confirmation Role = "confirmation"
+	Production   Role = "production"
+	// Fallback is the user's exact command, after a tuned production run failed.
+	Fallback Role = "fallback"
+)
+
+// Outcome is how a run ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Running   Outcome = "running"
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	// Stopped is a trial that sparktune ended as hopeless; its time is a lower bound.
+	Stopped Outcome = "stopped"
+	// Cancelled is a run that the user or the scheduler ended.
+	Cancelled Outcome = "cancelled"
+	// Disqualified is a trial that ran to its end but wrote other rows than the baseline.
+	Disqualified Outcome = "disqualified"
+	Unknown      Outcome = "unknown"
+)
+
+// Profile is what is kept of a run's event log.
+type Profile struct {
+	AppID   string            `json:"app_id"`
+	Version sparkconf.Version `json:"spark_version"`
+	Partial bool              `json:"partial,omitempty"`
+	// Applied holds the tunable settings that Spark ran with, and Session the keys that the job then set.
+	Applied sparkconf.Settings `json:"applied,omitempty"`
+	Session []string           `json:"session,omitempty"`
+
+	CoreSeconds float64 `json:"core_seconds"`
+	GiBSeconds  float64 `json:"gib_seconds"`
+	InputRows   int64   `json:"input_rows"`
+	// InputBytes is the size of the files scanned, which split sizes and pushdown do not change.
+	InputBytes  int64 `json:"input_bytes"`
+	RowsWritten int64 `json:"rows_written"`
+
+	// Plan is a digest of the job's queries that no setting changes.
+	Plan     string         `json:"plan,omitempty"`
+	Workload space.Workload `json:"workload"`
+	Effects  Effects        `json:"effects"`
+	Findings []Finding      `json:"findings,omitempty"`
+	// Scaling predicts the application's time with other numbers of slots, in ascending order.
+	Scaling []Scale `json:"scaling,omitempty"`
+	// OutOfMemory is set when tasks or executors died for lack of memory.
+	OutOfMemory bool `json:"out_of_memory,omitempty"`
+}
+
+// Effects are the facts of a log that the safety rules rest on.
+type Effects struct {
+	// Writes is set once a write has begun, and Targets names what it wrote, where the log says.
+	Writes  bool     `json:"writes,omitempty"`
+	Targets []string `json:"targets,omitempty"`
+	// SavesRDDs is set when it writes outside SQL, which a live log shows only late.
+	SavesRDDs bool `json:"saves_rdds,omitempty"`
+	// Unfinished is set when the log is whole and shows that no write completed, and none began but overwrites.
+	Unfinished         bool `json:"unfinished,omitempty"`
+	Opaque             bool `json:"opaque,omitempty"`
+	Streaming          bool `json:"streaming,omitempty"`
+	PartitionSensitive bool `json:"partition_sensitive,omitempty"`
+	// KilledOnCluster is set when someone ended the application through the cluster.
+	KilledOnCluster bool `json:"killed_on_cluster,omitempty"`
+}
+
+// Finding is something that held a run back, and the settings that should mend it.
+type Finding struct {
+	Rule     string             `json:"rule"`
+	Evidence string             `json:"evidence"`
+	Settings sparkconf.Settings `json:"settings"`
+	// SavesSeconds is the likely gain in time. It is zero when the advice only saves cost.
+	SavesSeconds float64 `json:"saves_seconds"`
+	// SavesCost is the likely gain as a share of the run's cost.
+	SavesCost float64 `json:"saves_cost"`
+}
+
+// Scale is one point of a run's predicted time by slots.
+type Scale struct {
+	Slots   int     `json:"slots"`
+	Seconds float64 `json:"seconds"`
+}
+
+// SameInput reports whether two runs look to have read the same data. Settings can change either
+// count, through pruning or a cache, so one that agrees is enough.
+func (p *Profile) SameInput(other *Profile) bool {
+	return p.InputRows == other.InputRows || p.InputBytes > 0 && p.InputBytes == other.InputBytes
+}
+
+// Whole reports whether there is a profile, and from a complete log.
+func (p *Profile) Whole() bool { return p != nil && !p.Partial }
+
+// Advice merges the findings' settings; where two set one key, the earlier wins.
+func Advice(findings []Finding) sparkconf.Settings {
+	advice := sparkconf.Settings{}
+	for _, finding := range findings {
+		advice = finding.Settings.Merge(advice)
+	}
+	return advice
+}

@@ -1,0 +1,61 @@
+package job
+
+import (
+	"fmt"
+	"time"
+)
+
+// Objective is what a search makes smaller.
+type Objective string
+
+// The objectives.
+const (
+	Time Objective = "time"
+	Cost Objective = "cost"
+	// Balanced is the geometric mean of time and cost.
+	Balanced Objective = "balanced"
+)
+
+// ParseObjective reads an objective's name.
+func ParseObjective(name string) (Objective, error) {
+	if objective := Objective(name); objective == Time || objective == Cost || objective == Balanced {
+		return objective, nil
+	}
+	return "", fmt.Errorf("%q is not an objective; use time, cost or balanced", name)
+}
+
+// CostWeight is the w in objective = time^(1-w) * cost^w.
+func (o Objective) CostWeight() float64 {
+	return map[Objective]float64{Cost: 1, Balanced: 0.5}[o]
+}
+
+// DefaultRuns is how many launches a search may make unless told.
+const DefaultRuns = 10
+
+// MaxRuns is the most that a search may be allowed.
+const MaxRuns = 500
+
+// Goal is what a search is asked for. A zero Budget or Deadline sets no limit.
+type Goal struct {
+	Objective Objective     `json:"objective"`
+	Runs      int           `json:"runs"`
+	Budget    time.Duration `json:"budget_ns,omitempty"`
+	Deadline  time.Duration `json:"deadline_ns,omitempty"`
+}
+
+// Search is one use of tune, which may span interruptions.
+type Search struct {
+	ID      string    `json:"id"`
+	JobID   string    `json:"job"`
+	Started time.Time `json:"started"`
+	Goal    Goal      `json:"goal"`
+	Context
+	// Space is a digest of the space file's keys and choices, or "" for the built-in space.
+	Space string `json:"space,omitempty"`
+
+	// Finished is zero while the search can be resumed.
+	Finished   time.Time `json:"finished,omitzero"`
+	Conclusion string    `json:"conclusion,omitempty"`
+	// Kept is set when it ran its course and proved nothing better than the baseline.
+	Kept bool `json:"kept,omitempty"`
+}

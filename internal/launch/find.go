@@ -1,0 +1,51 @@
+// Package launch starts, watches and stops the process that runs a Spark application.
+package launch
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Find returns the executable that a name means in a folder and on a PATH. It passes over
+// sparktune itself, which may stand on the PATH under Spark's names.
+func Find(name, dir, searchPath string) (string, error) {
+	inDir := func(path string) string {
+		if filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(dir, path)
+	}
+	if strings.Contains(name, "/") {
+		path, err := exec.LookPath(inDir(name))
+		if err != nil {
+			return "", fmt.Errorf("cannot run %s: %w; check the path", name, err)
+		}
+		if !isSelf(path) {
+			return path, nil
+		}
+		name = filepath.Base(name)
+	}
+	for _, folder := range filepath.SplitList(searchPath) {
+		if path, err := exec.LookPath(inDir(filepath.Join(folder, name))); err == nil && !isSelf(path) {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s was not found on PATH; add Spark's bin folder to PATH, or give the command's full path", name)
+}
+
+func isSelf(path string) bool {
+	executable, _ := os.Executable()
+	self, _ := os.Stat(executable)
+	other, err := os.Stat(path)
+	return err == nil && os.SameFile(self, other)
+}
+
+// Become replaces this process with a command, so that nothing of sparktune is left between it and
+// its caller. It returns only if that fails.
+func Become(path string, argv, environ []string) error {
+	return fmt.Errorf("cannot run %s: %w", path, syscall.Exec(path, append([]string{path}, argv[1:]...), environ))
+}

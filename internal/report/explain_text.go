@@ -1,0 +1,119 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sparktune/sparktune/internal/eventlog"
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/submit"
+)
+
+// Text leads with where the time and the money went, and ends with what to set.
+func (e Explanation) Text() string {
+	var p page
+	p.linef("%s", e.title())
+	if e.Partial {
+		p.linef("The log is partial, so these figures cover only what it holds.")
+	}
+	p.gap()
+	e.writeTime(&p)
+	e.writeResources(&p)
+	if len(e.Scaling) > 0 {
+		p.gap()
+		rows := [][]string{{"Time"}, {"Cost"}}
+		headings := []string{"Executors"}
+		for _, point := range e.Scaling {
+			now := map[bool]string{true: " (now)"}[point.Executors == e.Resources.Executors]
+			headings = append(headings, fmt.Sprintf(">%d%s", point.Executors, now))
+			rows[0], rows[1] = append(rows[0], human.Seconds(point.Seconds)), append(rows[1], human.Percent(point.Cost))
+		}
+		p.table(headings, rows)
+	}
+	p.gap()
+	e.writeFindings(&p)
+	return p.String()
+}
+
+func (e Explanation) title() string {
+	facts := []string{e.AppID}
+	if e.Attempt != "" {
+		facts = append(facts, "attempt "+e.Attempt)
+	}
+	if e.SparkVersion != "" {
+		facts = append(facts, "Spark "+e.SparkVersion)
+	}
+	outcome := string(e.Outcome)
+	if e.Outcome == eventlog.Unknown {
+		outcome = "outcome unknown"
+	}
+	return fmt.Sprintf("%s (%s): %s", cmp.Or(human.Shorten(e.Name, 80), "Unnamed application"), strings.Trim(strings.Join(facts, ", "), ", "), outcome)
+}
+
+func (e Explanation) share(ms int64) string {
+	return fmt.Sprintf("%s (%s)", human.Millis(ms), human.Percent(float64(ms)/float64(max(e.DurationMs, 1))))
+}
+
+func (e Explanation) writeTime(p *page) {
+	p.paragraph("Time     ", fmt.Sprintf("%s: start-up %s, tasks %s, driver alone %s",
+		human.Millis(e.DurationMs), e.share(e.Time.StartUpMs), e.share(e.Time.TasksMs), e.share(e.Time.DriverMs)))
+	path := slices.DeleteFunc(slices.Clone(e.Stages), func(s Stage) bool { return !s.Critical })
+	if len(path) == 0 {
+		return
+	}
+	p.paragraph("Path     ", fmt.Sprintf("%s of %s lie on the critical path; the longest:", human.Number(len(path)), human.Count(len(e.Stages), "stage")))
+	slices.SortStableFunc(path, func(a, b Stage) int { return cmp.Compare(b.DurationMs, a.DurationMs) })
+	for _, stage := range path[:min(len(path), 3)] {
+		p.paragraph("         ", human.Shorten(fmt.Sprintf("stage %d: %s, %s; %s", stage.ID, e.share(stage.DurationMs), human.Count(stage.Tasks, "task"), stage.where()), pageWidth-10))
+	}
+}
+
+func (e Explanation) writeResources(p *page) {
+	held := e.Resources
+	if held.Executors == 0 {
+		return
+	}
+	p.paragraph("Cores    ", fmt.Sprintf("%s core-seconds: up to %s on %s, idle %s of the time",
+		human.Number(e.CoreSeconds), human.Count(held.Cores, "core"), human.Count(held.Executors, "executor"), human.Percent(held.IdleShare)))
+	used := "peak use not measured"
+	if held.PeakHeapBytes > 0 {
+		used = "at most " + human.Bytes(held.PeakHeapBytes) + " used"
+	}
+	p.paragraph("Memory   ", fmt.Sprintf("%s GiB-seconds: %s for each executor; of its %s heap, %s",
+		human.Number(e.GiBSeconds), human.Bytes(held.ExecutorBytes), human.Bytes(held.HeapBytes), used))
+	p.paragraph("Data     ", fmt.Sprintf("%s read, %s shuffled, %s spilled, %s written",
+		human.Bytes(e.InputBytes), human.Bytes(e.ShuffleWriteBytes), human.Bytes(e.DiskSpillBytes), human.Bytes(e.OutputBytes)))
+}
+
+func (e Explanation) writeFindings(p *page) {
+	if len(e.Findings) == 0 {
+		p.linef("No findings: nothing in this log is worth changing a setting for.")
+		return
+	}
+	for i, finding := range e.Findings {
+		heading := finding.Rule
+		if finding.Stage != nil {
+			heading += fmt.Sprintf(" in stage %d", *finding.Stage)
+		}
+		if finding.SavesSeconds >= 0.5 {
+			heading += ", worth about " + human.Seconds(finding.SavesSeconds)
+		} else if finding.SavesCost >= 0.01 {
+			heading += ", worth about " + human.Percent(finding.SavesCost) + " of the cost"
+		}
+		p.paragraph(fmt.Sprintf("%d. ", i+1), heading)
+		for _, body := range []string{finding.Where, finding.Evidence, finding.Advice} {
+			if body != "" {
+				p.paragraph("   ", body)
+			}
+		}
+		for _, key := range finding.Settings.Keys() {
+			p.paragraph("     ", key+"="+finding.Settings[key])
+		}
+		p.gap()
+	}
+	if len(e.Settings) > 0 {
+		p.linef("To try it all: %s", submit.Shell(submit.Args(e.Settings)))
+	}
+}

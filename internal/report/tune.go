@@ -1,0 +1,157 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/tuning"
+)
+
+// Run is one execution of a job.
+type Run struct {
+	ID       string             `json:"id"`
+	Role     job.Role           `json:"role"`
+	Started  time.Time          `json:"started"`
+	Settings sparkconf.Settings `json:"settings"`
+	Outcome  job.Outcome        `json:"outcome"`
+	Seconds  float64            `json:"seconds"`
+	ExitCode int                `json:"exit_code"`
+	Reason   string             `json:"reason,omitempty"`
+	// The next three come from the event log, and are absent without one.
+	AppID       string  `json:"app_id,omitempty"`
+	CoreSeconds float64 `json:"core_seconds,omitempty"`
+	GiBSeconds  float64 `json:"gib_seconds,omitempty"`
+	Output      string  `json:"output,omitempty"`
+}
+
+func newRuns(runs []job.Run, outputs map[string]string) []Run {
+	views := make([]Run, len(runs))
+	for i, run := range runs {
+		views[i] = Run{
+			ID: run.ID, Role: run.Role, Started: run.Started.Truncate(time.Second), Settings: run.Settings.Merge(nil), Outcome: run.Outcome,
+			Seconds: rounded(run.Seconds), ExitCode: run.ExitCode, Reason: run.Reason, Output: outputs[run.ID],
+		}
+		if log := run.Profile; log != nil {
+			views[i].AppID, views[i].CoreSeconds, views[i].GiBSeconds = log.AppID, rounded(log.CoreSeconds), rounded(log.GiBSeconds)
+		}
+	}
+	return views
+}
+
+// RunLine is a finished run of a search, on one line.
+func RunLine(status tuning.Status, run job.Run) string {
+	outcome := string(run.Outcome)
+	if run.Outcome == job.Succeeded {
+		outcome = ""
+		if status.Baseline > 0 && run.Tuned() {
+			outcome = fmt.Sprintf("%.2fx", status.Baseline.Seconds()/run.Seconds)
+		}
+	}
+	detail := human.Shorten(brief(run.Settings), 160)
+	if run.Reason != "" && run.Tuned() {
+		detail += " (" + human.Shorten(run.Reason, 120) + ")"
+	}
+	return fmt.Sprintf("%2d/%d  %-12s %8s  %-7s  %s", status.Number, status.Total, run.Role, human.Seconds(run.Seconds), outcome, human.Line(detail))
+}
+
+// Tuning is the result of a search.
+type Tuning struct {
+	Job       string        `json:"job"`
+	Name      string        `json:"name"`
+	Objective job.Objective `json:"objective"`
+	Finished  bool          `json:"finished"`
+	Runs      []Run         `json:"runs"`
+	// Recommended, Speedup and Evidence are null when the user should keep their settings.
+	Recommended sparkconf.Settings `json:"recommended"`
+	Speedup     *job.Interval      `json:"speedup"`
+	Evidence    *job.Evidence      `json:"evidence"`
+	// Reason says why this search recommends nothing new.
+	Reason string `json:"reason,omitempty"`
+	// PaybackRuns is how many scheduled runs save what the search spent.
+	PaybackRuns  int     `json:"payback_runs,omitempty"`
+	SpentSeconds float64 `json:"spent_seconds"`
+
+	own sparkconf.Conf
+	// unproven is a confirmation that fell short.
+	unproven *job.Evidence
+}
+
+// NewTuning builds the view of a search's result.
+func NewTuning(result *tuning.Result) Tuning {
+	view := Tuning{
+		Job: result.Job.ID, Name: result.Job.Name, Objective: result.Goal.Objective, Finished: result.Finished, Runs: newRuns(result.Runs, result.Outputs),
+		Reason: result.Verdict.Objection, SpentSeconds: rounded(result.Spent.Seconds), own: result.Conf,
+	}
+	if proven := result.Recommended; proven != nil {
+		view.Recommended, view.Speedup, view.Evidence = proven.Settings, &proven.Evidence.Speedup, &proven.Evidence
+	}
+	if view.Reason != "" {
+		view.unproven = result.Verdict.Evidence
+	} else if evidence := result.Verdict.Evidence; evidence != nil {
+		spent, saved := result.Spent.Seconds, evidence.Baseline.Seconds-evidence.Tuned.Seconds
+		if view.Objective == job.Cost || saved <= 0 {
+			spent, saved = result.Spent.Cost(), evidence.Baseline.Cost()-evidence.Tuned.Cost()
+		}
+		view.PaybackRuns = int(math.Ceil(spent / saved))
+	}
+	return view
+}
+
+// Text is empty for a search that was cut short, whose error says all there is to say.
+func (t Tuning) Text() string {
+	var p page
+	if !t.Finished {
+		return ""
+	}
+	p.gap()
+	if t.Reason != "" {
+		keep := "Keep your settings"
+		if t.Recommended != nil {
+			keep = "Keep the settings that were proven earlier"
+		}
+		p.paragraph("", fmt.Sprintf("%s for %s: %s.", keep, t.Name, t.Reason))
+		if t.unproven != nil {
+			p.linef("The best trial measured %s.", gain(*t.unproven))
+		}
+		p.linef("Tuning took %s and %s.", human.Count(len(t.Runs), "run"), human.Seconds(t.SpentSeconds))
+		return p.String()
+	}
+	p.linef("%s is %s.", t.Name, gain(*t.Evidence))
+	p.gap()
+	p.comparison(t.own, t.Recommended, *t.Evidence)
+	p.gap()
+	p.linef("Tuning took %s and %s, which %s will repay.", human.Count(len(t.Runs), "run"), human.Seconds(t.SpentSeconds), human.Count(t.PaybackRuns, "scheduled run"))
+	p.linef(`To apply the settings, put "sparktune run --" in front of the same command.`)
+	return p.String()
+}
+
+func gain(evidence job.Evidence) string {
+	return interval(evidence.Gain, map[job.Objective]string{job.Time: "faster", job.Cost: "cheaper", job.Balanced: "better in time and cost"}[evidence.Objective])
+}
+
+// comparison sets the user's settings and their measurements beside the recommended ones.
+func (p *page) comparison(own sparkconf.Conf, settings sparkconf.Settings, evidence job.Evidence) {
+	var rows [][]string
+	for _, key := range settings.Keys() {
+		if before := own.Get(key); sparkconf.Canonical(key, before) != sparkconf.Canonical(key, settings[key]) {
+			rows = append(rows, []string{key, cmp.Or(before, "unset"), settings[key], ""})
+		}
+	}
+	measured := func(label string, before, after float64, format func(float64) string) {
+		rows = append(rows, []string{label, format(before), format(after), fmt.Sprintf("%+.0f%%", 100*(after/before-1))})
+	}
+	before, after, estimated := evidence.Baseline, evidence.Tuned, ""
+	if before.Estimated {
+		estimated = " (from settings)"
+	}
+	measured("Time", before.Seconds, after.Seconds, human.Seconds)
+	measured("Cost in core-seconds"+estimated, before.CoreSeconds, after.CoreSeconds, human.Number)
+	measured("Cost in GiB-seconds"+estimated, before.GiBSeconds, after.GiBSeconds, human.Number)
+	rows = append(rows, []string{"Runs compared", human.Number(before.Runs), human.Number(after.Runs), ""})
+	p.table([]string{"", ">Before", ">After", ">Change"}, rows)
+}

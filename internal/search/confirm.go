@@ -1,0 +1,197 @@
+package search
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// MinRuns is the fewest launches that can prove anything: a baseline, a trial and two to confirm it.
+const MinRuns = 4
+
+// minGain is the least that is worth changing a production job for.
+const minGain = 1.03
+
+// confirmationRuns is how many of a search's runs go to confirming. The number is fixed beforehand:
+// running on until the interval happened to clear would recommend noise.
+func confirmationRuns(total int) int {
+	switch {
+	case total >= 16:
+		return 6
+	case total >= 7:
+		return 4
+	case total >= 5:
+		return 3
+	case total >= MinRuns:
+		return 2
+	}
+	return 0
+}
+
+// confirmation is the fresh runs of one candidate, and of the baseline beside them.
+type confirmation struct {
+	settings   sparkconf.Settings
+	tuned, own []job.Run
+}
+
+// confirmation returns the latest one, whose settings are nil when none has begun.
+func (p Problem) confirmation() confirmation {
+	var current confirmation
+	for _, run := range p.Runs {
+		if run.Role != job.Confirmation {
+			continue
+		}
+		if run.Tuned() && !ranWith(current.settings)(run) {
+			current = confirmation{settings: run.Settings}
+		}
+		switch {
+		case !teaches(run):
+		case run.Tuned():
+			current.tuned = append(current.tuned, run)
+		default:
+			current.own = append(current.own, run)
+		}
+	}
+	return current
+}
+
+// teaches reports whether a run's end says anything about its settings.
+func teaches(run job.Run) bool {
+	return run.Outcome == job.Succeeded || wentWrong(run)
+}
+
+func wentWrong(run job.Run) bool {
+	return run.Outcome == job.Failed || run.Outcome == job.Stopped || run.Outcome == job.Disqualified
+}
+
+// abandoned reports whether a candidate failed, or was no better than the baseline in its first fresh run.
+func (p Problem) abandoned(c confirmation) bool {
+	if len(c.tuned) == 0 {
+		return false
+	}
+	if slices.ContainsFunc(c.tuned, wentWrong) {
+		return true
+	}
+	first := c.tuned[0]
+	earlier := filter(p.baselineRuns(), func(run job.Run) bool { return run.ID < first.ID })
+	value := p.objective(p.meter(append(earlier, first)))
+	return value(first) >= geometricMean(measures(earlier, value))
+}
+
+// confirmationStep alternates the candidate with the baseline, and ends on the baseline.
+func (p Problem) confirmationStep(c confirmation, size int) (Step, bool) {
+	tunedLeft, ownLeft := (size+1)/2-len(c.tuned), size/2-len(c.own)
+	switch {
+	case len(c.tuned)+len(c.own) >= size:
+		return Step{}, false
+	case tunedLeft >= ownLeft:
+		return Step{Role: job.Confirmation, Settings: c.settings, StopAfter: p.stopAfter(c.settings), Why: "the best settings, afresh"}, true
+	}
+	return Step{Role: job.Confirmation, Why: "your settings, afresh"}, true
+}
+
+// Verdict is what a search has shown.
+type Verdict struct {
+	// Candidate is the settings that were last put to confirmation, if any.
+	Candidate sparkconf.Settings
+	// Evidence is nil unless the confirmation ran to its end.
+	Evidence *job.Evidence
+	// Objection says why the user should keep their settings. It is "" when the candidate is proven.
+	Objection string
+	// Refuted is set when fresh runs showed the candidate to be no better, as opposed to leaving it open.
+	Refuted bool
+	// Plan is the digest of the plan, when all of the compared runs had the same one.
+	Plan string
+}
+
+// Verdict judges the search by its fresh runs. The lucky trial that picked the candidate is left out.
+func (p Problem) Verdict() Verdict {
+	c := p.confirmation()
+	verdict := Verdict{Candidate: c.settings}
+	own := p.comparedBaseline(c)
+	switch {
+	case len(p.Space.Params) == 0:
+		verdict.Objection = "no setting of this job may be changed"
+	case c.settings == nil && confirmationRuns(len(p.Runs)+p.RunsLeft()) == 0:
+		verdict.Objection = fmt.Sprintf("a gain takes at least %d runs to prove; allow more with --runs or --budget", MinRuns)
+	case c.settings == nil:
+		verdict.Objection = "no trial was clearly better"
+	case p.abandoned(c):
+		verdict.Objection, verdict.Refuted = "the best trial did not hold up when it was run again", true
+	case len(c.tuned) == 0 || len(c.tuned)+len(own) < 3:
+		verdict.Objection = "too few runs were left to confirm the best trial; tune again"
+	default:
+		verdict.Evidence = p.evidence(own, c.tuned)
+		verdict.Objection = p.objection(verdict.Evidence, own, c.tuned)
+		verdict.Refuted = verdict.Evidence.Gain.Estimate < minGain
+		verdict.Plan, _ = common(slices.Concat(own, c.tuned), func(profile *job.Profile) string { return profile.Plan })
+	}
+	return verdict
+}
+
+// comparedBaseline leaves out a first run that was the slowest, when others can stand in for it:
+// it paid for cold caches, and would flatter the candidate.
+func (p Problem) comparedBaseline(c confirmation) []job.Run {
+	own := p.baselineRuns()
+	if len(c.own) >= 2 && len(own) > 2 && !slices.ContainsFunc(own[1:], func(run job.Run) bool { return run.Seconds >= own[0].Seconds }) {
+		return own[1:]
+	}
+	return own
+}
+
+func (p Problem) evidence(own, tuned []job.Run) *job.Evidence {
+	meter := p.meter(slices.Concat(own, tuned))
+	objective, seconds := p.objective(meter), func(run job.Run) float64 { return run.Seconds }
+	return &job.Evidence{
+		Objective: p.Goal.Objective,
+		Gain:      ratio(measures(own, objective), measures(tuned, objective)),
+		Speedup:   ratio(measures(own, seconds), measures(tuned, seconds)),
+		Baseline:  typical(own, meter),
+		Tuned:     typical(tuned, meter),
+	}
+}
+
+func (p Problem) objection(evidence *job.Evidence, own, tuned []job.Run) string {
+	rows := func(profile *job.Profile) int64 { return profile.RowsWritten }
+	_, steadyOutput := common(own, rows)
+	_, sameOutput := common(filter(slices.Concat(own, tuned), func(run job.Run) bool { return run.Profile.Whole() }), rows)
+	switch {
+	case steadyOutput && !sameOutput:
+		return "the best settings wrote a different number of rows"
+	case evidence.Gain.Estimate < minGain:
+		return "the best trial was no better when it was run again"
+	case evidence.Gain.Low <= 1:
+		return "the gain does not stand clear of the noise; more runs may settle it (--runs 20)"
+	case p.mustNotCostMore() && evidence.Tuned.Cost() > evidence.Baseline.Cost():
+		return "the faster settings cost more; use --objective balanced, or a space file, to allow that"
+	case p.Goal.Deadline > 0 && evidence.Tuned.Seconds > p.Goal.Deadline.Seconds():
+		return fmt.Sprintf("the best settings miss the deadline of %s", p.Goal.Deadline.Round(time.Millisecond))
+	}
+	return ""
+}
+
+func (p Problem) mustNotCostMore() bool { return p.Goal.Objective == job.Time && p.Space.File == "" }
+
+// common returns a fact of the runs' logs, if every run has a whole log and they all agree.
+func common[T comparable](runs []job.Run, fact func(*job.Profile) T) (value T, agreed bool) {
+	for _, run := range runs {
+		if !run.Profile.Whole() || fact(run.Profile) != fact(runs[0].Profile) {
+			var none T
+			return none, false
+		}
+		value = fact(run.Profile)
+	}
+	return value, true
+}
+
+// objective returns what the search makes smaller, for a run.
+func (p Problem) objective(meter meter) func(job.Run) float64 {
+	weight := p.Goal.Objective.CostWeight()
+	return func(run job.Run) float64 {
+		return math.Pow(run.Seconds, 1-weight) * math.Pow(meter(run).Cost(), weight)
+	}
+}

@@ -1,0 +1,129 @@
+// Package search decides, from the runs so far, what to launch next and what has been proven.
+// It keeps no state and does no I/O, so a search resumes from its stored runs alone.
+//
+// A search measures the baseline, spends most of its runs on trials, and then confirms its pick
+// with fresh runs that alternate with the baseline's.
+package search
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/space"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// Problem is all that a search knows.
+type Problem struct {
+	// Conf is the user's own configuration.
+	Conf     sparkconf.Conf
+	Space    space.Space
+	Workload space.Workload
+	Goal     job.Goal
+	// Writes is set when a run that does not succeed may leave the job's output broken.
+	Writes bool
+
+	// Runs are this search's, oldest first, and History those of the job's earlier searches.
+	Runs    []job.Run
+	History []job.Run
+}
+
+// Step is the next launch.
+type Step struct {
+	Role     job.Role
+	Settings sparkconf.Settings
+	// StopAfter is when the run becomes hopeless; zero means never.
+	StopAfter time.Duration
+	// Why tells the user where the settings came from.
+	Why string
+}
+
+// Next returns the next launch, or false when the search is over.
+func (p Problem) Next(random *rand.Rand) (Step, bool) {
+	if len(p.Runs) >= p.Goal.Runs {
+		return Step{}, false
+	}
+	if len(p.baselineRuns()) == 0 {
+		return Step{Role: job.Baseline, Why: "your settings"}, true
+	}
+	left := p.RunsLeft()
+	step, found := p.searchStep(left, random)
+	// A job that writes keeps its last launch for its own settings, which mend what a trial broke.
+	if found && (!p.Writes || left > 1 || len(step.Settings) == 0) {
+		return step, true
+	}
+	if p.Writes && p.Runs[len(p.Runs)-1].Outcome != job.Succeeded {
+		return Step{Role: job.Baseline, Why: "your settings, to restore the output"}, true
+	}
+	return Step{}, false
+}
+
+func (p Problem) searchStep(left int, random *rand.Rand) (Step, bool) {
+	if left == 0 || len(p.Space.Params) == 0 {
+		return Step{}, false
+	}
+	reserve := confirmationRuns(len(p.Runs) + left)
+	if current := p.confirmation(); current.settings != nil && !p.abandoned(current) {
+		return p.confirmationStep(current, min(reserve, len(current.tuned)+len(current.own)+left))
+	}
+
+	model := p.fit()
+	pick := model.pick()
+	// With nothing worth confirming, trials go on for as long as a find could still be confirmed.
+	if left > reserve || pick == nil && left > min(reserve, 3) {
+		if settings, why := model.propose(random); settings != nil {
+			return Step{Role: job.Trial, Settings: settings, StopAfter: p.stopAfter(settings), Why: why}, true
+		}
+	}
+	if pick == nil || min(reserve, left) < 2 {
+		return Step{}, false
+	}
+	return p.confirmationStep(confirmation{settings: pick}, min(reserve, left))
+}
+
+// RunsLeft is how many more launches fit both the count and the time that were allowed.
+func (p Problem) RunsLeft() int {
+	left := p.Goal.Runs - len(p.Runs)
+	if baseline := p.BaselineSeconds(); p.Goal.Budget > 0 && baseline > 0 {
+		left = min(left, int((p.Goal.Budget.Seconds()-p.SecondsSpent())/baseline))
+	}
+	return max(left, 0)
+}
+
+// SecondsSpent is the time of all of the search's runs.
+func (p Problem) SecondsSpent() (seconds float64) {
+	for _, run := range p.Runs {
+		seconds += run.Seconds
+	}
+	return seconds
+}
+
+// BaselineSeconds is how long the user's own settings take, or zero before they have run.
+func (p Problem) BaselineSeconds() float64 {
+	return geometricMean(measures(p.baselineRuns(), func(run job.Run) float64 { return run.Seconds }))
+}
+
+func (p Problem) baselineRuns() []job.Run {
+	return filter(p.Runs, func(run job.Run) bool { return !run.Tuned() && run.Outcome == job.Succeeded })
+}
+
+// stopAfter is the time at which settings are clearly worse than the baseline, whatever the noise.
+func (p Problem) stopAfter(settings sparkconf.Settings) time.Duration {
+	const clearlyWorse, grace = 1.5, 2 * time.Second
+	seconds := p.BaselineSeconds() * clearlyWorse * min(max(p.affordableSlowdown(settings), 1), 3)
+	if deadline := p.Goal.Deadline.Seconds(); deadline > 0 {
+		seconds = min(seconds, max(deadline, p.BaselineSeconds())*clearlyWorse)
+	}
+	return time.Duration(seconds*float64(time.Second)) + grace
+}
+
+func filter(runs []job.Run, keep func(job.Run) bool) []job.Run {
+	return slices.DeleteFunc(slices.Clone(runs), func(run job.Run) bool { return !keep(run) })
+}
+
+func ranWith(settings sparkconf.Settings) func(job.Run) bool {
+	return func(run job.Run) bool { return maps.Equal(run.Settings, settings) }
+}

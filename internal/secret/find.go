@@ -1,0 +1,167 @@
+// Package secret finds passwords, tokens and keys in commands and text, and keeps them out of
+// whatever is stored or shown.
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// span is the place of a secret in some text.
+type span struct{ start, end int }
+
+var (
+	secretEndings = []string{"secret", "secrets", "password", "passwords", "passwd", "passphrase", "pwd", "token", "credential", "credentials"}
+	secretWords   = []string{"pass", "pw", "sig", "signature", "sas", "auth", "authorization", "jwt", "cookie", "sk"}
+	secretKeys    = []string{"access", "api", "private", "account", "secret", "app", "license", "master", "signing", "encryption", "shared", "auth"}
+	// A name that ends in one of these says where or how a secret is kept, not what it is.
+	harmlessEndings = []string{"file", "path", "dir", "location", "provider", "sock", "enabled", "type", "class", "mode", "count", "limit", "column", "col", "timeout", "regex"}
+)
+
+// IsName reports whether a setting, flag or variable of this name holds a secret.
+func IsName(name string) bool {
+	words := splitWords(name)
+	if len(words) == 0 || slices.Contains(harmlessEndings, words[len(words)-1]) {
+		return false
+	}
+	for i, word := range words {
+		endsWith := func(ending string) bool { return strings.HasSuffix(word, ending) }
+		qualifier, isKey := strings.CutSuffix(word, "key")
+		if qualifier == "" && i > 0 {
+			qualifier = words[i-1]
+		}
+		if slices.ContainsFunc(secretEndings, endsWith) || slices.Contains(secretWords, word) && i == len(words)-1 ||
+			isKey && slices.Contains(secretKeys, qualifier) {
+			return true
+		}
+	}
+	return false
+}
+
+// splitWords splits at punctuation, digits and the humps of camelCase, in lower case.
+func splitWords(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range name {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// In each pattern the first group that matched is the secret.
+var patterns = sync.OnceValue(func() (p struct{ value, shaped *regexp.Regexp }) {
+	const quoted = `'((?:[^'\\]|\\.)+)'|"((?:[^"\\]|\\.)+)"`
+	// What follows a name: =value, : value, a quoted value as in SQL's OPTIONS, or ,value) as Spark lists settings.
+	p.value = regexp.MustCompile(`^(?:['"]?\s*(?:=>|->|[=:])\s*(?:` + quoted + `|(?:(?:Bearer|Basic) )?([^\s&;'"]+))|['"]?,?\s+(?:` + quoted + `)|,([^\s]+)\)(?m:$))`)
+	p.shaped = regexp.MustCompile(`://[^\s/@:]*:([^\s/]+)@` + // a URL's password
+		`|(?i:jdbc:oracle:\w+:)[^\s/@]+/([^\s@]+)@` +
+		`|\bBearer ([\w.~+/=-]{8,})` +
+		`|\b((?:AKIA|ASIA|LTAI)[0-9A-Za-z]{12,}|(?:gh[pousr]_|xox[a-z]-|sk-|glpat-|dapi)[\w-]{16,}|eyJ[\w-]+\.[\w-]+\.[\w-]*)`)
+	return p
+})
+
+// findInText returns the secrets in free text: values of secret names, and values of a telling shape.
+func findInText(text string) []span {
+	var found []span
+	for start := 0; start < len(text); start++ {
+		end := start
+		for end < len(text) && isNameByte(text[end]) {
+			end++
+		}
+		name := text[start:end]
+		start = end
+		if end == len(text) || len(name) < 2 || !strings.ContainsRune(`=:'", `+"\t\n", rune(text[end])) || !mayBeName(name) || !IsName(name) {
+			continue
+		}
+		value, ok := firstGroup(patterns().value.FindStringSubmatchIndex(text[end:]))
+		if !ok && name[0] == '-' && text[end] == ' ' { // a flag in a command that was flattened to text
+			value = span{1, 1 + strings.IndexAny(text[end+1:]+" ", " \n")}
+			ok = value.end > value.start && text[end+1] != '-'
+		}
+		if ok {
+			found = append(found, span{end + value.start, end + value.end})
+			start = end + value.end
+		}
+	}
+	if mayBeShaped(text) {
+		for _, match := range patterns().shaped.FindAllStringSubmatchIndex(text, -1) {
+			value, _ := firstGroup(match)
+			found = append(found, value)
+		}
+	}
+	return found
+}
+
+// mayBeName and mayBeShaped are quick first looks: nearly all of a job's output holds no secret.
+func mayBeName(name string) bool {
+	return containsAny(strings.ToLower(name), "secret", "pass", "pw", "token", "credential", "key", "sig", "sas", "auth", "jwt", "cookie", "sk")
+}
+
+func mayBeShaped(text string) bool {
+	return containsAny(text, "@", "Bearer ", "AKIA", "ASIA", "LTAI", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "xox", "sk-", "glpat-", "dapi", "eyJ")
+}
+
+func containsAny(text string, fragments ...string) bool {
+	return slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(text, fragment) })
+}
+
+func isNameByte(b byte) bool {
+	return b == '.' || b == '_' || b == '-' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
+}
+
+func firstGroup(match []int) (span, bool) {
+	for i := 2; i < len(match); i += 2 {
+		if match[i] >= 0 {
+			return span{match[i], match[i+1]}, true
+		}
+	}
+	return span{}, false
+}
+
+// findInArg returns the secrets in one argument. An argument has known bounds, so a secret in it
+// runs to its end whatever characters it holds.
+func findInArg(previous, arg string) []span {
+	if isFlag(previous) && IsName(previous) && !strings.HasPrefix(arg, "--") && arg != "" {
+		return []span{{0, len(arg)}}
+	}
+	// The second round reads --conf=name=value.
+	for offset, round := 0, 0; round < 2; round++ {
+		name, value, assigns := strings.Cut(arg[offset:], "=")
+		if !assigns || value == "" || strings.ContainsFunc(name, func(r rune) bool { return r > '~' || !isNameByte(byte(r)) }) {
+			break
+		}
+		offset += len(name) + 1
+		if IsName(name) {
+			return []span{{offset, len(arg)}}
+		}
+	}
+	return findInText(arg)
+}
+
+func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "= \n") }
+
+// suspect reports whether an argument may be a secret although nothing names it as one: it follows
+// a flag that often means a password, or is a long run of mixed letters and digits.
+func suspect(previous, arg string) bool {
+	if slices.Contains([]string{"-p", "-P", "-w", "-k", "--key"}, previous) {
+		return strings.ContainsFunc(arg, func(r rune) bool { return !unicode.IsDigit(r) })
+	}
+	if len(arg) < 20 || strings.HasPrefix(arg, "/") || strings.ContainsAny(arg, " .:\n") {
+		return false
+	}
+	classChanges := 0
+	for i := 1; i < len(arg); i++ {
+		before, after := rune(arg[i-1]), rune(arg[i])
+		if unicode.IsDigit(before) != unicode.IsDigit(after) || unicode.IsLower(before) && unicode.IsUpper(after) {
+			classChanges++
+		}
+	}
+	return classChanges*5 >= len(arg) && strings.Count(arg, "-")+strings.Count(arg, "_")+strings.Count(arg, "=") < 3
+}

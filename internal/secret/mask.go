@@ -1,0 +1,216 @@
+package secret
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Mask stands where a secret stood.
+const Mask = "***"
+
+// minKnownLength keeps a password such as "1" from masking every 1 in a job's output.
+const minKnownLength = 4
+
+// Masker hides what looks like a secret and, wherever they appear, the secrets that it has been shown.
+// The zero Masker goes by looks alone.
+type Masker struct {
+	known []string
+	// fromEnvironment counts the leading entries of known that the job was not seen to receive.
+	fromEnvironment int
+	sawShort        bool
+}
+
+// NewMasker returns a masker that knows the secrets in an environment and a command.
+func NewMasker(environ, args []string) *Masker {
+	m := &Masker{}
+	for _, entry := range environ {
+		// Short values are switches, and paths say where a secret is kept (PWD holds none at all).
+		if name, value, _ := strings.Cut(entry, "="); IsName(name) && len(value) >= 6 && value[0] != '/' {
+			m.Learn(value)
+		}
+	}
+	m.fromEnvironment = len(m.known)
+	for i, arg := range args {
+		for _, place := range m.inArg(args, i) {
+			m.Learn(arg[place.start:place.end])
+		}
+	}
+	return m
+}
+
+// Clone returns a masker that can learn more without changing this one.
+func (m *Masker) Clone() *Masker {
+	clone := *m
+	clone.known = slices.Clone(m.known)
+	return &clone
+}
+
+// Learn adds one secret.
+func (m *Masker) Learn(value string) {
+	if len(value) < minKnownLength {
+		m.sawShort = true
+		return
+	}
+	if slices.Contains(m.known[m.fromEnvironment:], value) {
+		return
+	}
+	m.known = append(m.known, value)
+	// Output is masked a line at a time, so each line of a key file must be known by itself.
+	if strings.Contains(value, "\n") {
+		for line := range strings.Lines(value) {
+			m.Learn(strings.TrimSpace(line))
+		}
+	}
+}
+
+// LearnFrom adds the secrets in text, such as a SQL script.
+func (m *Masker) LearnFrom(text string) {
+	for _, place := range m.inText(text) {
+		m.Learn(text[place.start:place.end])
+	}
+}
+
+// LearnSetting adds the secrets in a setting.
+func (m *Masker) LearnSetting(name, value string) {
+	if isSwitch := value == "true" || value == "false" || value == ""; IsName(name) && !isSwitch {
+		m.Learn(value)
+	} else {
+		m.LearnFrom(value)
+	}
+}
+
+// JobHasSecrets reports whether any secret was found in what the job is given.
+func (m *Masker) JobHasSecrets() bool { return m.sawShort || len(m.known) > m.fromEnvironment }
+
+// Text returns text without its secrets.
+func (m *Masker) Text(text string) string {
+	return replace(text, m.inText(text), func() string { return Mask })
+}
+
+// Args returns a command without its secrets.
+func (m *Masker) Args(args []string) []string {
+	return m.replaceInArgs(args, func() string { return Mask })
+}
+
+// Template returns a command in which each secret is the name of an environment variable, for Fill.
+func (m *Masker) Template(args []string) []string {
+	count := 0
+	return m.replaceInArgs(args, func() string {
+		count++
+		return fmt.Sprintf("${SPARKTUNE_SECRET_%d}", count)
+	})
+}
+
+// Fill turns a template back into a command, and names the variables that were not set.
+func Fill(template []string, getenv func(string) string) (args, missing []string) {
+	placeholder := regexp.MustCompile(`\$\{SPARKTUNE_SECRET_\d+\}`)
+	for _, arg := range template {
+		args = append(args, placeholder.ReplaceAllStringFunc(arg, func(reference string) string {
+			name := reference[2 : len(reference)-1]
+			if getenv(name) == "" {
+				missing = append(missing, name)
+			}
+			return getenv(name)
+		}))
+	}
+	return args, missing
+}
+
+// Certain masks only what is surely a secret, whatever the environment. Commands that are equal
+// after it differ in nothing but their secrets.
+func Certain(args []string) []string {
+	masked := make([]string, len(args))
+	for i, arg := range args {
+		masked[i] = replace(arg, findInArg(before(args, i), arg), func() string { return Mask })
+	}
+	return masked
+}
+
+func (m *Masker) replaceInArgs(args []string, substitute func() string) []string {
+	masked := make([]string, len(args))
+	for i, arg := range args {
+		masked[i] = replace(arg, m.inArg(args, i), substitute)
+	}
+	return masked
+}
+
+func (m *Masker) inArg(args []string, i int) []span {
+	if suspect(before(args, i), args[i]) {
+		return []span{{0, len(args[i])}}
+	}
+	return append(findInArg(before(args, i), args[i]), m.knownIn(args[i])...)
+}
+
+func (m *Masker) inText(text string) []span { return append(findInText(text), m.knownIn(text)...) }
+
+func (m *Masker) knownIn(text string) (found []span) {
+	for _, value := range m.known {
+		for from := 0; ; {
+			at := strings.Index(text[from:], value)
+			if at < 0 {
+				break
+			}
+			found = append(found, span{from + at, from + at + len(value)})
+			from += at + len(value)
+		}
+	}
+	return found
+}
+
+func before(args []string, i int) string {
+	if i == 0 {
+		return ""
+	}
+	return args[i-1]
+}
+
+// replace substitutes each run of overlapping places once.
+func replace(text string, places []span, substitute func() string) string {
+	if len(places) == 0 {
+		return text
+	}
+	slices.SortFunc(places, func(a, b span) int { return a.start - b.start })
+	var masked strings.Builder
+	done := 0
+	for i, place := range places {
+		if i == 0 || place.start > done {
+			masked.WriteString(text[done:place.start])
+			masked.WriteString(substitute())
+		}
+		done = max(done, place.end)
+	}
+	return masked.String() + text[done:]
+}
+
+// maxHeldBytes bounds the memory spent on output that never ends a line.
+const maxHeldBytes = 1 << 20
+
+// Writer masks whole lines on their way to w. Close writes what is left, and leaves w open.
+func (m *Masker) Writer(w io.Writer) io.WriteCloser { return &lineWriter{masker: m, w: w} }
+
+type lineWriter struct {
+	masker *Masker
+	w      io.Writer
+	held   []byte
+}
+
+func (l *lineWriter) Write(p []byte) (int, error) {
+	l.held = append(l.held, p...)
+	complete := bytes.LastIndexAny(l.held, "\r\n") + 1
+	if len(l.held) > maxHeldBytes {
+		complete = len(l.held)
+	}
+	return len(p), l.flush(complete)
+}
+
+func (l *lineWriter) Close() error { return l.flush(len(l.held)) }
+
+func (l *lineWriter) flush(count int) error {
+	_, err := io.WriteString(l.w, l.masker.Text(string(l.held[:count])))
+	l.held = append(l.held[:0], l.held[count:]...)
+	return err
+}

@@ -1,0 +1,162 @@
+package space
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// Unseen stands in for the workload of a job whose log cannot be read.
+var Unseen = Workload{SQLShuffles: true, Scans: true, ShuffledJoins: true}
+
+// Builtin derives a space from a job's own settings and workload. It holds the few keys that can
+// matter to this job, with steps either side of its own values, and every value that was advised.
+// With savesCost it also holds smaller resources, which are never faster.
+func Builtin(own sparkconf.Conf, work Workload, savesCost bool, advice []sparkconf.Settings) Space {
+	b := builder{own: own, work: work, numbers: map[string][]float64{}}
+	b.offerParallelism()
+	b.offerPlans()
+	b.offerResources(savesCost)
+	for _, settings := range advice {
+		for name, value := range settings {
+			if number, err := sparkconf.Describe(name, value).Number(value); err == nil {
+				b.offer(name, number)
+			}
+		}
+	}
+	return b.space()
+}
+
+type builder struct {
+	own     sparkconf.Conf
+	work    Workload
+	numbers map[string][]float64
+}
+
+func (b *builder) offerParallelism() {
+	slots := b.own.Layout(b.work.Granted).Slots
+	if b.work.SQLShuffles {
+		b.offerWaves(b.own.PartitionsKey(), slots)
+		if !b.own.Bool(sparkconf.Adaptive) {
+			b.offer(sparkconf.Adaptive, 1)
+		} else if b.work.HeavyShuffle {
+			b.scale(sparkconf.AdvisorySize, 0.25, 0.5, 2, 4)
+			b.offer(sparkconf.ParallelismFirst, 0, 1)
+		}
+	}
+	if b.work.RDDPartitions > 0 {
+		b.offerWaves(sparkconf.DefaultParallelism, slots)
+	}
+	if b.work.Scans {
+		b.scale(sparkconf.SplitSize, 0.25, 0.5, 2, 4)
+	}
+	if b.work.ManyFiles {
+		b.scale(sparkconf.FileOpenCost, 1.0/16, 0.25, 4)
+	}
+	if b.work.Granted.Executors > 1 {
+		b.offer(sparkconf.LocalityWait, 0)
+	}
+}
+
+func (b *builder) offerPlans() {
+	if b.work.ShuffledJoins && b.own.Bool(sparkconf.Adaptive) {
+		// Spark converts a join only when this is at least the advisory size.
+		b.offer(sparkconf.HashJoinThreshold, 0, b.own.Number(sparkconf.AdvisorySize, 0))
+	}
+	if b.work.Skewed && b.work.ShuffledJoins {
+		b.offer(sparkconf.SkewJoin, 1)
+		b.offer(sparkconf.SkewFactor, 2, 3)
+	}
+	if b.work.Caches && b.work.SQLShuffles {
+		b.offer(sparkconf.CoalesceCachedPlans, 0, 1)
+		b.offer(sparkconf.CompressCachedTables, 0, 1)
+	}
+	if b.work.HeavyShuffle {
+		codec, _ := sparkconf.Lookup(sparkconf.CompressionCodec)
+		b.offer(sparkconf.CompressionCodec, float64(slices.Index(codec.Choices, "lz4")), float64(slices.Index(codec.Choices, "zstd")))
+	}
+}
+
+func (b *builder) offerResources(savesCost bool) {
+	if b.work.ShortOfMemory {
+		b.scale(b.own.HeapKey(), 1.5, 2)
+		b.offer(sparkconf.MemoryFraction, 0.5, 0.6, 0.7, 0.8)
+		if b.work.Caches {
+			b.offer(sparkconf.StorageFraction, 0.3, 0.5, 0.7)
+		}
+	}
+	if savesCost {
+		b.scale(b.own.HeapKey(), 0.125, 0.25, 0.5, 0.75)
+	}
+	count := b.own.CountKey()
+	if count == "" {
+		return
+	}
+	if savesCost {
+		b.scale(count, 0.125, 0.25, 0.5, 0.75)
+	}
+	// Without a limit, a standalone or dynamic application already takes all that it can.
+	if _, limited := b.own.Explicit(count); limited || count == sparkconf.ExecutorInstances {
+		b.scale(count, 1.5, 2)
+	}
+	if _, sized := b.own.Explicit(sparkconf.ExecutorCores); sized || b.own.Manager() != sparkconf.Standalone {
+		b.scale(sparkconf.ExecutorCores, 0.5, 2)
+	}
+}
+
+// offerWaves offers partition counts that fill the slots 1, 2, 4... times, up to well past the current count.
+func (b *builder) offerWaves(name string, slots float64) {
+	current := b.current(name)
+	for count := slots; count <= max(4*current, 4*slots); count *= 2 {
+		if count >= current/128 {
+			b.offer(name, count)
+		}
+	}
+}
+
+func (b *builder) scale(name string, factors ...float64) {
+	key, _ := sparkconf.Lookup(name)
+	for _, factor := range factors {
+		number := b.current(name) * factor
+		if key.Kind == sparkconf.Size && number >= sparkconf.MiB {
+			number = math.Round(number/sparkconf.MiB) * sparkconf.MiB
+		}
+		b.offer(name, math.Round(number))
+	}
+}
+
+func (b *builder) offer(name string, numbers ...float64) {
+	b.numbers[name] = append(b.numbers[name], numbers...)
+}
+
+func (b *builder) current(name string) float64 {
+	key, _ := sparkconf.Lookup(name)
+	number, _ := Current(key, b.own, b.work)
+	return number
+}
+
+func (b *builder) space() Space {
+	var built Space
+	for _, name := range slices.Sorted(maps.Keys(b.numbers)) {
+		key, known := sparkconf.Lookup(name)
+		if !known {
+			continue
+		}
+		current, hasCurrent := Current(key, b.own, b.work)
+		if !hasCurrent {
+			continue
+		}
+		choices := []string{key.Format(current)}
+		for _, number := range b.numbers[name] {
+			if value := key.Format(number); sparkconf.TrustedIn(name, value, b.own.Version) {
+				choices = append(choices, value)
+			}
+		}
+		if choices = ascending(key, choices); len(choices) > 1 {
+			built.Params = append(built.Params, Param{Key: name, Choices: choices})
+		}
+	}
+	return built
+}

@@ -1,0 +1,181 @@
+package space
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// The limits of a space file.
+const (
+	MaxKeys    = 200
+	MaxChoices = 1000
+)
+
+// Parse reads a space file in OmniAdvisor's format. Its errors name the file, the line and the key.
+func Parse(path, text string) (Space, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		if line := lineIndentedByTab(text); line > 0 {
+			return Space{}, fmt.Errorf("%s:%d: YAML cannot be indented with tabs; use spaces", path, line)
+		}
+		return Space{}, fmt.Errorf("%s: %w; correct the YAML", path, err)
+	}
+	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode || len(document.Content[0].Content) == 0 {
+		return Space{}, fmt.Errorf("%s: it lists no keys; write each Spark key, with its choices and type indented below it", path)
+	}
+	entries := document.Content[0].Content
+	if len(entries) > 2*MaxKeys {
+		return Space{}, fmt.Errorf("%s: it lists %d keys, and the limit is %d; keep those that matter", path, len(entries)/2, MaxKeys)
+	}
+	parsed := Space{File: path}
+	for pair := range slices.Chunk(entries, 2) {
+		name := pair[0].Value
+		param, line, err := parseParam(name, pair[1])
+		if err == nil && slices.Contains(parsed.Keys(), name) {
+			line, err = 0, errors.New("it is listed twice; keep one")
+		}
+		if err != nil {
+			return Space{}, fmt.Errorf("%s:%d: %s: %w", path, max(line, pair[0].Line), name, err)
+		}
+		parsed.Params = append(parsed.Params, param)
+	}
+	return parsed, nil
+}
+
+// parseParam also returns the line of the field at fault, or 0 when it is the entry as a whole.
+func parseParam(name string, entry *yaml.Node) (Param, int, error) {
+	fields := map[string]*yaml.Node{"type": {}, "unit": {}, "default_value": {}, "choices": {}}
+	if entry = unalias(entry); entry.Kind != yaml.MappingNode {
+		return Param{}, 0, errors.New("it has no choices; indent choices, default_value and type below the key")
+	}
+	for pair := range slices.Chunk(entry.Content, 2) {
+		field := strings.ToLower(pair[0].Value)
+		if earlier, known := fields[field]; !known || earlier.Line != 0 {
+			return Param{}, pair[0].Line, fmt.Errorf("%q is unknown or repeated; the fields are choices, default_value, type and unit", pair[0].Value)
+		}
+		fields[field] = unalias(pair[1])
+	}
+	format, line, err := parseFormat(name, fields["type"], fields["unit"])
+	if err != nil {
+		return Param{}, line, err
+	}
+
+	param, choices := Param{Key: name}, fields["choices"]
+	if choices.Kind != yaml.SequenceNode || len(choices.Content) == 0 || len(choices.Content) > MaxChoices {
+		return Param{}, choices.Line, fmt.Errorf("choices must list 1 to %d values, as in [ 2, 4, 8 ]", MaxChoices)
+	}
+	for _, choice := range choices.Content {
+		value, err := format.value(name, unalias(choice))
+		if err != nil {
+			return Param{}, choice.Line, err
+		}
+		param.Choices = append(param.Choices, value)
+	}
+	key := sparkconf.Describe(name, param.Choices[0])
+	for _, choice := range param.Choices {
+		if _, err := key.Number(choice); err != nil {
+			return Param{}, choices.Line, fmt.Errorf("%w; give all choices one type", err)
+		}
+	}
+	param.Choices = ascending(key, param.Choices)
+
+	if start := fields["default_value"]; start.Line != 0 {
+		value, err := format.value(name, start)
+		if err != nil {
+			return Param{}, start.Line, err
+		}
+		at := slices.IndexFunc(param.Choices, func(choice string) bool {
+			return sparkconf.Canonical(name, choice) == sparkconf.Canonical(name, value)
+		})
+		if at < 0 {
+			return Param{}, start.Line, fmt.Errorf("default_value %s is not among the choices; add it, or pick one of them", start.Value)
+		}
+		param.Start = param.Choices[at]
+	}
+	return param, 0, nil
+}
+
+// valueFormat is how an entry's values are written. Text means that the entry names no type.
+type valueFormat struct {
+	kind sparkconf.Kind
+	unit string
+}
+
+func parseFormat(name string, typeField, unitField *yaml.Node) (valueFormat, int, error) {
+	kind, known := map[string]sparkconf.Kind{
+		"": sparkconf.Text, "string": sparkconf.Text, "int": sparkconf.Int, "float": sparkconf.Float,
+		"boolean": sparkconf.Bool, "bool": sparkconf.Bool,
+	}[strings.ToLower(typeField.Value)]
+	if !known {
+		return valueFormat{}, typeField.Line, fmt.Errorf("type %q is unknown; use int, float or boolean", typeField.Value)
+	}
+	unit := strings.ToLower(unitField.Value)
+	if unit == "" {
+		return valueFormat{kind: kind}, 0, nil
+	}
+	if unit = strings.TrimSuffix(unit, "b"); !slices.Contains([]string{"k", "m", "g"}, unit) {
+		return valueFormat{}, unitField.Line, fmt.Errorf("unit %q is unknown; use K, M or G", unitField.Value)
+	}
+	if key, known := sparkconf.Lookup(name); kind == sparkconf.Bool || known && key.Kind != sparkconf.Size {
+		return valueFormat{}, unitField.Line, errors.New("it is not a size; remove the unit")
+	}
+	return valueFormat{kind, unit}, 0, nil
+}
+
+// value turns one entry of the file into what Spark is given.
+func (f valueFormat) value(name string, node *yaml.Node) (string, error) {
+	value := strings.ToLower(strings.TrimSpace(node.Value))
+	if node.Kind != yaml.ScalarNode {
+		return "", errors.New("a value must be a single number, true or false")
+	}
+	declared := sparkconf.Key{Kind: f.kind}
+	if f.unit != "" || f.kind == sparkconf.Int {
+		declared.Kind = sparkconf.Float // sizes in bytes outgrow Spark's 32-bit Int
+	}
+	if declared.Kind != sparkconf.Text {
+		number, err := declared.Number(value)
+		if err == nil && f.kind == sparkconf.Int && number != float64(int64(number)) {
+			err = fmt.Errorf("%q is not a whole number", value)
+		}
+		if err != nil {
+			return "", fmt.Errorf("%w; correct it or the type", err)
+		}
+		value = declared.Format(number)
+		if unit, _ := sparkconf.ParseSize("1"+f.unit, 1); f.unit != "" && number > 0 {
+			value = sparkconf.FormatSize(int64(number*float64(unit)/sparkconf.KiB) * sparkconf.KiB)
+		}
+	}
+	if err := sparkconf.CheckTunable(name, value); err != nil {
+		if key, known := sparkconf.Lookup(name); known && key.Role >= sparkconf.Tunable {
+			return "", fmt.Errorf("%w; correct the value or the unit", err)
+		}
+		return "", fmt.Errorf("%w, so it is never tuned; remove it from the file", err)
+	}
+	if key, known := sparkconf.Lookup(name); known && key.Kind == sparkconf.Size {
+		number, _ := key.Number(value)
+		if key.BareUnit == sparkconf.MiB {
+			number = float64(int64(number) / sparkconf.MiB * sparkconf.MiB)
+		}
+		value = key.Format(number) // the JVM reads a bare heap size as bytes
+	}
+	return value, nil
+}
+
+func unalias(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func lineIndentedByTab(text string) int {
+	return 1 + slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool {
+		return strings.HasPrefix(strings.TrimLeft(line, " "), "\t") && strings.TrimSpace(line) != ""
+	})
+}

@@ -1,0 +1,131 @@
+package sparkconf
+
+// The keys that code refers to by name.
+const (
+	Master          = "spark.master"
+	DeployMode      = "spark.submit.deployMode"
+	Remote          = "spark.remote"
+	AppName         = "spark.app.name"
+	PyFiles         = "spark.submit.pyFiles"
+	RedactionRegex  = "spark.redaction.regex"
+	YarnWaits       = "spark.yarn.submit.waitAppCompletion"
+	EventLogEnabled = "spark.eventLog.enabled"
+	EventLogDir     = "spark.eventLog.dir"
+	EventLogCodec   = "spark.eventLog.compression.codec"
+	EventLogFilter  = "spark.eventLog.excludedPatterns"
+
+	DriverMemory      = "spark.driver.memory"
+	DriverCores       = "spark.driver.cores"
+	ExecutorMemory    = "spark.executor.memory"
+	ExecutorCores     = "spark.executor.cores"
+	ExecutorInstances = "spark.executor.instances"
+	ExecutorOverhead  = "spark.executor.memoryOverhead"
+	PythonMemory      = "spark.executor.pyspark.memory"
+	TotalCores        = "spark.cores.max"
+	TaskCPUs          = "spark.task.cpus"
+	DynamicAllocation = "spark.dynamicAllocation.enabled"
+	MinExecutors      = "spark.dynamicAllocation.minExecutors"
+	InitialExecutors  = "spark.dynamicAllocation.initialExecutors"
+	MaxExecutors      = "spark.dynamicAllocation.maxExecutors"
+	OffHeapEnabled    = "spark.memory.offHeap.enabled"
+	OffHeapSize       = "spark.memory.offHeap.size"
+	MemoryFraction    = "spark.memory.fraction"
+	StorageFraction   = "spark.memory.storageFraction"
+
+	DefaultParallelism = "spark.default.parallelism"
+	LocalityWait       = "spark.locality.wait"
+	CompressionCodec   = "spark.io.compression.codec"
+
+	ShufflePartitions    = "spark.sql.shuffle.partitions"
+	Adaptive             = "spark.sql.adaptive.enabled"
+	Coalesce             = "spark.sql.adaptive.coalescePartitions.enabled"
+	InitialPartitions    = "spark.sql.adaptive.coalescePartitions.initialPartitionNum"
+	ParallelismFirst     = "spark.sql.adaptive.coalescePartitions.parallelismFirst"
+	AdvisorySize         = "spark.sql.adaptive.advisoryPartitionSizeInBytes"
+	SkewJoin             = "spark.sql.adaptive.skewJoin.enabled"
+	SkewFactor           = "spark.sql.adaptive.skewJoin.skewedPartitionFactor"
+	SkewThreshold        = "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"
+	HashJoinThreshold    = "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold"
+	BroadcastThreshold   = "spark.sql.autoBroadcastJoinThreshold"
+	PreferSortMergeJoin  = "spark.sql.join.preferSortMergeJoin"
+	CoalesceCachedPlans  = "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning"
+	CompressCachedTables = "spark.sql.inMemoryColumnarStorage.compressed"
+	SplitSize            = "spark.sql.files.maxPartitionBytes"
+	FileOpenCost         = "spark.sql.files.openCostInBytes"
+
+	// JobKey names the job that a run belongs to. Users may set it; launched runs are stamped with it.
+	JobKey = "spark.sparktune.job"
+	// RunKey stamps a launched run, so that its event log can be told from others.
+	RunKey = "spark.sparktune.run"
+)
+
+// MinHeap stands above Spark's own floor of 450 MiB, which it holds against less than -Xmx.
+const MinHeap = 512 * MiB
+
+var catalogue = []Key{
+	{Name: Master, Role: Context, Default: "local[*]"},
+	{Name: DeployMode, Role: Context, Default: "client"},
+	{Name: YarnWaits, Kind: Bool, Default: "true"},
+	{Name: EventLogEnabled, Kind: Bool, Default: "false"},
+	{Name: EventLogDir, Default: "/tmp/spark-events"},
+	{Name: EventLogCodec, Default: "zstd", Since: 30000, Former: []FormerDefault{{30200, "lz4"}}},
+
+	{Name: DriverMemory, Kind: Size, Role: Tunable, BareUnit: MiB, Min: MinHeap, Default: "1g"},
+	{Name: DriverCores, Kind: Int, Role: Tunable, Min: 1, Default: "1"},
+	{Name: "spark.driver.memoryOverhead", OldName: "spark.yarn.driver.memoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Since: 20300},
+	{Name: "spark.driver.memoryOverheadFactor", Kind: Float, Role: Tunable, Min: 0.01, Default: "0.1", Since: 30300},
+	{Name: "spark.driver.minMemoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Default: "384m", Since: 40000},
+	{Name: ExecutorMemory, Kind: Size, Role: Tunable, BareUnit: MiB, Min: MinHeap, Default: "1g"},
+	{Name: ExecutorOverhead, OldName: "spark.yarn.executor.memoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Since: 20300},
+	{Name: "spark.executor.memoryOverheadFactor", Kind: Float, Role: Tunable, Min: 0.01, Default: "0.1", Since: 30300},
+	{Name: "spark.executor.minMemoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Default: "384m", Since: 40000},
+	{Name: "spark.kubernetes.memoryOverheadFactor", Kind: Float, Role: Context, Since: 20400},
+	{Name: PythonMemory, Kind: Size, Role: Tunable, BareUnit: MiB, Since: 20400},
+	{Name: ExecutorCores, Kind: Int, Role: Partitioning, Min: 1},
+	{Name: ExecutorInstances, Kind: Int, Role: Partitioning, Min: 1},
+	{Name: TotalCores, Kind: Int, Role: Partitioning, Min: 1},
+	{Name: TaskCPUs, Kind: Int, Role: Partitioning, Min: 1, Default: "1"},
+	{Name: DynamicAllocation, Kind: Bool, Role: Partitioning, Default: "false"},
+	{Name: MinExecutors, Kind: Int, Role: Partitioning, Default: "0"},
+	{Name: InitialExecutors, Kind: Int, Role: Partitioning},
+	{Name: MaxExecutors, Kind: Int, Role: Partitioning, Min: 1},
+	{Name: OffHeapEnabled, OldName: "spark.unsafe.offHeap", Kind: Bool, Role: Tunable, Default: "false"},
+	{Name: OffHeapSize, Kind: Size, Role: Tunable, Default: "0"},
+	{Name: MemoryFraction, Kind: Float, Role: Tunable, Min: 0.05, Max: 1, Default: "0.6"},
+	{Name: StorageFraction, Kind: Float, Role: Tunable, Max: 0.99, Default: "0.5"},
+
+	{Name: DefaultParallelism, Kind: Int, Role: Partitioning, Min: 1},
+	{Name: LocalityWait, Kind: Duration, Role: Tunable, Default: "3s"},
+	{Name: CompressionCodec, Kind: Choice, Role: Partitioning, Choices: []string{"lzf", "snappy", "lz4", "zstd"}, Default: "lz4"},
+	{Name: "spark.broadcast.blockSize", Kind: Size, Role: Tunable, BareUnit: KiB, Min: KiB, Default: "4m"},
+	{Name: "spark.shuffle.compress", Kind: Bool, Role: Partitioning, Default: "true"},
+	{Name: "spark.shuffle.file.buffer", Kind: Size, Role: Tunable, BareUnit: KiB, Min: KiB, Default: "32k"},
+	{Name: "spark.reducer.maxSizeInFlight", Kind: Size, Role: Tunable, BareUnit: MiB, Min: MiB, Default: "48m"},
+	{Name: "spark.kryoserializer.buffer", Kind: Size, Role: Tunable, BareUnit: KiB, Min: KiB, Default: "64k"},
+	{Name: "spark.kryoserializer.buffer.max", Kind: Size, Role: Tunable, BareUnit: MiB, Min: MiB, Max: 2047 * MiB, Default: "64m"},
+
+	{Name: ShufflePartitions, Kind: Int, Role: Partitioning, Min: 1, Default: "200"},
+	{Name: Adaptive, Kind: Bool, Role: Partitioning, Default: "true", Former: []FormerDefault{{30200, "false"}}},
+	{Name: Coalesce, Kind: Bool, Role: Partitioning, Default: "true", Since: 30000},
+	{Name: InitialPartitions, Kind: Int, Role: Partitioning, Min: 1, Since: 30000},
+	{Name: ParallelismFirst, Kind: Bool, Role: Partitioning, Default: "true", Since: 30200},
+	{Name: AdvisorySize, OldName: "spark.sql.adaptive.shuffle.targetPostShuffleInputSize", Kind: Size, Role: Partitioning, Min: 1, Default: "64m", Since: 30000},
+	{Name: SkewJoin, Kind: Bool, Role: Partitioning, Default: "true", Since: 30000},
+	{Name: SkewFactor, Kind: Float, Role: Partitioning, Default: "5", Since: 30000},
+	{Name: SkewThreshold, Kind: Size, Role: Partitioning, Default: "256m", Since: 30000},
+	{Name: HashJoinThreshold, Kind: Size, Role: Partitioning, Default: "0", Since: 30200},
+	{Name: BroadcastThreshold, Kind: Size, Role: Partitioning, Min: -1, Default: "10m"},
+	{Name: "spark.sql.adaptive.autoBroadcastJoinThreshold", Kind: Size, Role: Partitioning, Min: -1, Since: 30200},
+	{Name: PreferSortMergeJoin, Kind: Bool, Role: Partitioning, Default: "true", Since: 20000},
+	{Name: "spark.sql.shuffledHashJoinFactor", Kind: Int, Role: Partitioning, Min: 1, Default: "3", Since: 30300},
+	{Name: CoalesceCachedPlans, Kind: Bool, Role: Partitioning, Default: "false", Since: 30200, Former: []FormerDefault{{30500, "false"}, {40000, "true"}}},
+	{Name: CompressCachedTables, Kind: Bool, Role: Tunable, Default: "true"},
+	{Name: SplitSize, Kind: Size, Role: Partitioning, Min: 1, Default: "128m", Since: 20000},
+	{Name: FileOpenCost, Kind: Size, Role: Partitioning, Default: "4m", Since: 20000},
+	{Name: "spark.sql.optimizer.runtime.bloomFilter.enabled", Kind: Bool, Role: Partitioning, Default: "true", Since: 30300, Former: []FormerDefault{{30400, "false"}}},
+	{Name: "spark.sql.optimizer.runtime.bloomFilter.applicationSideScanSizeThreshold", Kind: Size, Role: Partitioning, Default: "10g", Since: 30300},
+	{Name: "spark.sql.optimizer.runtime.bloomFilter.creationSideThreshold", Kind: Size, Role: Partitioning, Default: "10m", Since: 30300},
+	{Name: "spark.sql.optimizer.runtimeFilter.number.threshold", Kind: Int, Role: Partitioning, Default: "10", Since: 30300},
+	{Name: "spark.sql.optimizer.runtimeFilter.semiJoinReduction.enabled", Kind: Bool, Role: Partitioning, Default: "false", Since: 30300, Removed: 40000},
+	{Name: "spark.sql.orc.aggregatePushdown", Kind: Bool, Role: Tunable, Default: "false", Since: 30300},
+}

@@ -1,0 +1,116 @@
+package sparkconf
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Settings maps keys to values as Spark reads them.
+type Settings map[string]string
+
+// Keys lists the keys in order.
+func (s Settings) Keys() []string { return slices.Sorted(maps.Keys(s)) }
+
+// Merge returns a copy of s with the changes applied.
+func (s Settings) Merge(changes Settings) Settings {
+	merged := make(Settings, len(s)+len(changes))
+	maps.Copy(merged, s)
+	maps.Copy(merged, changes)
+	return merged
+}
+
+// Conf is the configuration that an application runs under.
+type Conf struct {
+	// Values holds what was set, from whichever source won.
+	Values  Settings
+	Version Version
+	Python  bool
+
+	// changes lies over Values, so that the search can try thousands of variants without copying.
+	changes Settings
+}
+
+// With returns the configuration with some values changed.
+func (c Conf) With(changes Settings) Conf {
+	if c.changes != nil {
+		changes = c.changes.Merge(changes)
+	}
+	c.changes = changes
+	return c
+}
+
+// Explicit returns the value that was set for a key, under its name or its old one.
+func (c Conf) Explicit(name string) (string, bool) {
+	if value, set := c.changes[name]; set {
+		return value, true
+	}
+	value, set := c.Values[name]
+	if key, known := Lookup(name); !set && known && key.OldName != "" {
+		value, set = c.Values[key.OldName]
+	}
+	return value, set
+}
+
+// Get returns the value in force, or "" when it is neither set nor has a fixed default.
+func (c Conf) Get(name string) string {
+	if value, set := c.Explicit(name); set {
+		return value
+	}
+	if key, known := Lookup(name); known {
+		return key.DefaultIn(c.Version)
+	}
+	return ""
+}
+
+// Number returns the value in force in the key's base unit, or fallback when there is no readable one.
+func (c Conf) Number(name string, fallback float64) float64 {
+	value := c.Get(name)
+	if value == "" {
+		return fallback
+	}
+	number, err := Describe(name, value).Number(value)
+	if err != nil {
+		return fallback
+	}
+	return number
+}
+
+// Bool reports whether a key is on.
+func (c Conf) Bool(name string) bool {
+	return strings.EqualFold(strings.TrimSpace(c.Get(name)), "true")
+}
+
+// PartitionsKey names the key that sets how many partitions a SQL shuffle starts with.
+func (c Conf) PartitionsKey() string {
+	if _, set := c.Explicit(InitialPartitions); set && c.Bool(Adaptive) && c.Bool(Coalesce) {
+		return InitialPartitions
+	}
+	return ShufflePartitions
+}
+
+// Baseline is the part of the configuration that a measurement depends on: where the job runs, and
+// what was set for each tunable key and each of the extra keys. Equal baselines are equal maps.
+func (c Conf) Baseline(extraKeys ...string) Settings {
+	baseline := Settings{}
+	keep := func(name string) {
+		if value, set := c.Explicit(name); set {
+			baseline[name] = Canonical(name, value)
+		}
+	}
+	for i := range catalogue {
+		if catalogue[i].Role != Other {
+			keep(catalogue[i].Name)
+		}
+	}
+	for _, name := range extraKeys {
+		keep(name)
+	}
+	// A cluster's address changes with failovers and may hold a password; its kind is what matters.
+	baseline[Master] = c.Get(Master)
+	if manager := c.Manager(); manager != Local {
+		baseline[Master] = string(manager)
+	}
+	baseline[DeployMode] = c.Get(DeployMode)
+	return baseline
+}

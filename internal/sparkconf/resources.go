@@ -1,0 +1,184 @@
+package sparkconf
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Manager is a kind of cluster, spelled as its master URL starts.
+type Manager string
+
+// The kinds of cluster.
+const (
+	Local      Manager = "local"
+	Standalone Manager = "spark://"
+	YARN       Manager = "yarn"
+	Kubernetes Manager = "k8s://"
+	Unknown    Manager = "other"
+)
+
+// Manager is the kind of cluster that the master names.
+func (c Conf) Manager() Manager {
+	master := c.Get(Master)
+	if strings.HasPrefix(master, "local-cluster") {
+		return Standalone
+	}
+	for _, manager := range []Manager{Local, Standalone, YARN, Kubernetes} {
+		if strings.HasPrefix(master, string(manager)) {
+			return manager
+		}
+	}
+	return Unknown
+}
+
+// ClusterMode reports whether the driver runs on the cluster, not in the launcher's process.
+func (c Conf) ClusterMode() bool {
+	return c.Get(DeployMode) == "cluster" || c.Get(Master) == "yarn-cluster"
+}
+
+// ExitCodeIsOutcome reports whether a launcher's exit code of 0 means that the job succeeded.
+func (c Conf) ExitCodeIsOutcome() bool {
+	return !c.ClusterMode() || c.Manager() == YARN && c.Bool(YarnWaits)
+}
+
+// Dynamic reports whether the number of executors follows the load.
+func (c Conf) Dynamic() bool { return c.Bool(DynamicAllocation) && c.Manager() != Local }
+
+// HeapKey names the key that sizes the heap in which tasks run.
+func (c Conf) HeapKey() string {
+	if c.Manager() == Local {
+		return DriverMemory
+	}
+	return ExecutorMemory
+}
+
+// CountKey names the key that limits how many executors run, or "" when there is none.
+func (c Conf) CountKey() string {
+	switch manager := c.Manager(); {
+	case manager == Local || manager == Unknown:
+		return ""
+	case c.Dynamic():
+		return MaxExecutors
+	case manager == Standalone:
+		return TotalCores
+	}
+	return ExecutorInstances
+}
+
+// Overhead is the bytes that a container of the role "driver" or "executor" holds beyond its heap.
+func (c Conf) Overhead(role string) float64 {
+	if manager := c.Manager(); manager == Local || manager == Standalone {
+		return 0
+	}
+	prefix := "spark." + role
+	factor := c.Number(prefix+".memoryOverheadFactor", 0.1)
+	if _, set := c.Explicit(prefix + ".memoryOverheadFactor"); !set && c.Manager() == Kubernetes {
+		if c.Python && c.ClusterMode() {
+			factor = 0.4
+		}
+		factor = c.Number("spark.kubernetes.memoryOverheadFactor", factor)
+	}
+	byFactor := math.Floor(factor*c.Number(prefix+".memory", GiB)/MiB) * MiB
+	return c.Number(prefix+".memoryOverhead", max(byFactor, c.Number(prefix+".minMemoryOverhead", 0)))
+}
+
+// ExecutorBytes is all the memory that one executor reserves.
+func (c Conf) ExecutorBytes() float64 {
+	bytes := c.Number(c.HeapKey(), GiB) + c.Overhead("executor") + c.offHeap()
+	if c.Python {
+		bytes += c.Number(PythonMemory, 0)
+	}
+	return bytes
+}
+
+// Driver is what the driver takes from the cluster, which is nothing outside cluster mode.
+func (c Conf) Driver() (cores, bytes float64) {
+	if !c.ClusterMode() {
+		return 0, 0
+	}
+	return c.Number(DriverCores, 1), c.Number(DriverMemory, GiB) + c.Overhead("driver")
+}
+
+func (c Conf) offHeap() float64 {
+	if c.Bool(OffHeapEnabled) {
+		return c.Number(OffHeapSize, 0)
+	}
+	return 0
+}
+
+// Granted is the most that a run held at one time. It fills in what settings leave to the cluster.
+type Granted struct {
+	Executors int `json:"executors"`
+	Cores     int `json:"cores"`
+}
+
+// Layout is the executors that a configuration leads to.
+type Layout struct {
+	Executors float64
+	CoresEach float64
+	BytesEach float64
+	Slots     float64
+	// TaskBytes is one task's share of the memory for sorting, hashing and caching.
+	TaskBytes float64
+	// CostRate is the cost of holding all of it for a second.
+	CostRate float64
+}
+
+// Layout works out the executors, given what the cluster granted to an earlier run.
+func (c Conf) Layout(granted Granted) Layout {
+	seenExecutors, seenCores := float64(max(granted.Executors, 1)), float64(max(granted.Cores, 1))
+	executors, cores := 1.0, seenCores
+	switch c.Manager() {
+	case Local:
+		_, _ = fmt.Sscanf(c.Get(Master), "local[%f", &cores) // local[*] keeps the granted count
+	case Standalone:
+		total := c.Number(TotalCores, seenCores)
+		if granted.Cores == 0 {
+			total = c.Number(TotalCores, c.Number(ExecutorCores, 1))
+		}
+		// Without a size, each worker runs one executor.
+		cores = c.Number(ExecutorCores, total/min(seenExecutors, total))
+		executors = math.Floor(total/cores + 1e-9)
+	default:
+		executors, cores = c.Number(ExecutorInstances, 2), c.Number(ExecutorCores, 1)
+	}
+	cores = max(cores, 1)
+	if c.Dynamic() {
+		executors = min(c.Number(MaxExecutors, math.Inf(1)), math.Ceil(seenCores/cores))
+	}
+	executors = max(executors, 1)
+
+	const reserved = 300 * MiB
+	slotsEach := max(math.Floor(cores/max(c.Number(TaskCPUs, 1), 1)), 1)
+	unified := max(c.Number(c.HeapKey(), GiB)-reserved, MiB)*c.Number(MemoryFraction, 0.6) + c.offHeap()
+	bytes := c.ExecutorBytes()
+	driverCores, driverBytes := c.Driver()
+	return Layout{
+		Executors: executors,
+		CoresEach: cores,
+		BytesEach: bytes,
+		Slots:     executors * slotsEach,
+		TaskBytes: unified / slotsEach,
+		CostRate:  Cost(executors*cores+driverCores, (executors*bytes+driverBytes)/GiB),
+	}
+}
+
+// Cost puts cores and memory on one scale, on which a core costs as much as 8 GiB.
+func Cost(cores, gib float64) float64 { return cores + gib/8 }
+
+// Startable reports whether the configuration passes the checks that Spark makes between keys.
+func (c Conf) Startable() bool {
+	if c.Bool(OffHeapEnabled) && c.offHeap() <= 0 {
+		return false
+	}
+	if c.Manager() == Local {
+		return true
+	}
+	unlimited := math.Inf(1)
+	if cores := c.Number(ExecutorCores, 0); cores > 0 && (cores < c.Number(TaskCPUs, 1) || cores > c.Number(TotalCores, unlimited)) {
+		return false
+	}
+	initial := max(c.Number(MinExecutors, 0), c.Number(InitialExecutors, 0), c.Number(ExecutorInstances, 0))
+	return !c.Dynamic() || initial <= c.Number(MaxExecutors, unlimited)
+}

@@ -1,0 +1,197 @@
+package sqltext
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// classify decides from its keywords whether a statement can write.
+func (a *analyzer) classify(tokens []token) {
+	switch verb := tokens[0].text; verb {
+	case "select", "with", "from", "values", "table", "(":
+		// WITH and FROM can lead into a write.
+		if !a.findWrites(tokens) {
+			a.printed = true
+		}
+	case "show", "describe", "desc", "explain":
+		a.printed = true
+	case "use", "reset", "uncache", "clear", "refresh", "declare", "set":
+	case "cache":
+		a.findWrites(tokens)
+	case "create":
+		a.create(tokens)
+	case "drop":
+		if !startsWith(tokens, "drop", "view") || !slices.Contains(a.tempViews, nameAt(tokens, 2)) {
+			a.write(verb, nameAt(tokens, 2))
+		}
+	case "insert", "merge", "update", "delete":
+		if !a.findWrites(tokens) {
+			a.write(verb, nameAt(tokens, 1))
+		}
+	case "alter", "truncate", "msck", "repair", "analyze", "load", "replace", "comment":
+		a.write(verb, "")
+	default: // shell commands, dfs, source, ADD JAR, CALL, EXECUTE IMMEDIATE and vendors' statements
+		a.opaque(fmt.Sprintf("statement %d (%s) can do anything", len(a.script.Statements), strings.ToUpper(verb)))
+	}
+}
+
+func (a *analyzer) write(verb, target string) {
+	a.doubt(fmt.Sprintf("statement %d (%s) writes", len(a.script.Statements), strings.TrimSpace(strings.ToUpper(verb)+" "+target)))
+	if target != "" && !slices.Contains(a.script.Targets, target) {
+		a.script.Targets = append(a.script.Targets, target)
+	}
+}
+
+func (a *analyzer) findWrites(tokens []token) (found bool) {
+	for i, t := range tokens {
+		rest := tokens[i:]
+		if startsWith(rest, "insert", "into") || startsWith(rest, "insert", "overwrite") || startsWith(rest, "insert", "with") ||
+			startsWith(rest, "merge", "into") || startsWith(rest, "merge", "with") ||
+			startsWith(rest, "delete", "from") && i > 0 && tokens[i-1].is(")") ||
+			t.is("update") && slices.ContainsFunc(rest, func(t token) bool { return t.is("set") }) ||
+			t.is("insert") && i+1 < len(tokens) && tokens[i+1].kind == hint {
+			a.write(t.text, nameAt(tokens, i+1))
+			found = true
+		}
+	}
+	return found
+}
+
+func (a *analyzer) create(tokens []token) {
+	at := 1
+	for at < len(tokens) && (tokens[at].is("or") || tokens[at].is("replace") || tokens[at].is("global") || tokens[at].is("external")) {
+		at++
+	}
+	temporary := startsWith(tokens[at:], "temporary") || startsWith(tokens[at:], "temp")
+	if temporary {
+		at++
+	}
+	switch name := nameAt(tokens, at+1); {
+	case startsWith(tokens[at:], "function"), startsWith(tokens[at:], "macro"):
+		a.opaque("it defines the function " + name)
+	case temporary && startsWith(tokens[at:], "view"):
+		a.tempViews = append(a.tempViews, name)
+		a.findWrites(tokens)
+		a.checkSource(tokens)
+	default:
+		a.write("create", name)
+	}
+}
+
+// checkSource doubts a view over anything but files: another source runs its own code, and JDBC its own SQL.
+func (a *analyzer) checkSource(tokens []token) {
+	for i, t := range tokens[:len(tokens)-1] {
+		if t.is("as") {
+			return
+		}
+		if source := nameAt(tokens, i+1); t.is("using") && !slices.Contains([]string{"parquet", "orc", "csv", "json", "text", "avro", "xml", "binaryfile", "delta"}, source) {
+			a.opaque("it reads through the source " + source)
+		}
+	}
+}
+
+//go:embed functions.txt
+var builtinFunctions string
+
+// syntaxBeforeBracket are the words that an opening bracket can follow without being a call.
+const syntaxBeforeBracket = `all and any as between bucket by case cube distinct else except exclude exists filter for from group
+	having in include intersect interval join lateral like limit minus not nulls numeric dec of offset on options or over
+	partition pivot repeatable rollup select semi sets some struct table tablesample tblproperties then union unpivot using
+	values varchar character void when where window with within timestampadd timestampdiff timediff clustered sorted partitioned
+	columns replace lazy`
+
+var harmlessBeforeBracket = sync.OnceValue(func() map[string]bool {
+	words := map[string]bool{}
+	for _, name := range strings.Fields(builtinFunctions + " " + syntaxBeforeBracket) {
+		words[name] = true
+	}
+	return words
+})
+
+var partitionSensitive = []string{
+	"rand", "randn", "random", "randstr", "uniform", "uuid", "shuffle", "tablesample", "monotonically_increasing_id", "spark_partition_id",
+}
+
+// checkCalls doubts every function that is not one of Spark's own, and scripts run by TRANSFORM.
+func (a *analyzer) checkCalls(tokens []token) {
+	tokens = slices.DeleteFunc(slices.Clone(tokens), func(t token) bool { return t.kind == hint })
+	closers := matchBrackets(tokens)
+	for i := 1; i < len(tokens); i++ {
+		before := tokens[i-1]
+		if before.is("using") && tokens[i].kind == literal {
+			a.opaque("it runs a script through TRANSFORM")
+		}
+		if !tokens[i].is("(") || before.kind != word && before.kind != quotedName {
+			continue
+		}
+		name := strings.ToLower(strings.Trim(before.text, "`"))
+		qualified := i >= 2 && tokens[i-2].is(".")
+		if slices.Contains(partitionSensitive, name) {
+			a.script.PartitionSensitive = true
+		}
+		if (qualified || !harmlessBeforeBracket()[name]) && !listsColumns(tokens, i, closers[i]) {
+			a.opaque(fmt.Sprintf("it calls %s, which is not a built-in function known to be harmless", name))
+		}
+	}
+}
+
+// listsColumns reports whether the bracket at open follows the name of a table or alias, not of a function.
+func listsColumns(tokens []token, open, closer int) bool {
+	at := open - 2
+	for at >= 1 && tokens[at].is(".") {
+		at -= 2
+	}
+	if at < 0 {
+		return false
+	}
+	switch lead := tokens[at]; {
+	case lead.is("as"), lead.is(")"), lead.is("into"), lead.is("overwrite"), lead.is("table"):
+		return true
+	case lead.is("view"):
+		return !tokens[max(at-1, 0)].is("lateral")
+	case lead.is("exists"):
+		return tokens[0].is("create") && at >= 2 && tokens[at-2].is("if")
+	case lead.is("with"), lead.is("recursive"), lead.is(","):
+		// A common table expression; "f(x) AS (a, b)" names a generator's columns instead.
+		body := tokens[min(closer+1, len(tokens)):]
+		return startsWith(body, "as", "(") && len(body) > 2 && slices.Contains([]string{"select", "values", "with", "from", "table", "("}, body[2].text)
+	}
+	return false
+}
+
+// matchBrackets maps the index of each opening bracket to that of its closing one.
+func matchBrackets(tokens []token) map[int]int {
+	closers := map[int]int{}
+	var open []int
+	for i, t := range tokens {
+		if t.is("(") {
+			open, closers[i] = append(open, i), len(tokens)
+		} else if t.is(")") && len(open) > 0 {
+			closers[open[len(open)-1]], open = i, open[:len(open)-1]
+		}
+	}
+	return closers
+}
+
+func startsWith(tokens []token, texts ...string) bool {
+	return len(tokens) >= len(texts) && slices.EqualFunc(tokens[:len(texts)], texts, token.is)
+}
+
+// nameAt returns the dotted name or the path at an index, past any keywords that introduce it.
+func nameAt(tokens []token, at int) string {
+	introducers := []string{"into", "overwrite", "table", "local", "directory", "from", "if", "not", "exists"}
+	for at < len(tokens) && slices.ContainsFunc(introducers, tokens[at].is) {
+		at++
+	}
+	if at >= len(tokens) {
+		return ""
+	}
+	end := at + 1
+	for end+1 < len(tokens) && tokens[end].is(".") {
+		end += 2
+	}
+	return strings.Trim(strings.ReplaceAll(layOut(tokens[at:end]), "`", ""), `'"`)
+}

@@ -1,0 +1,161 @@
+// Package sqltext reads a spark-sql script far enough to prove that it only reads, and to tell it
+// from other scripts. It is no parser: whatever it does not recognise proves nothing.
+package sqltext
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Script is what a job's SQL does.
+type Script struct {
+	// Statements is the SQL with its variables filled in, without comments, in one layout and letter case.
+	Statements []string
+	// Doubt says why the script may write. It is empty when the script provably only reads.
+	Doubt string
+	// Opaque is set when the script can have effects that its event log would not show.
+	Opaque bool
+	// Targets are the tables and folders that it is seen to write.
+	Targets []string
+	// Sets holds what its SET statements assign.
+	Sets map[string]string
+	// PartitionSensitive is set when it uses random numbers, sampling or generated ids.
+	PartitionSensitive bool
+	// PrintsEarly is set when a statement before the last can print rows.
+	PrintsEarly bool
+}
+
+// Analyze reads the sources in the order in which they run. Variables holds the values that ${name}
+// refers to, and getenv those of ${env:NAME}.
+func Analyze(sources []string, variables map[string]string, getenv func(string) string) Script {
+	a := analyzer{variables: map[string]string{}, getenv: getenv, script: Script{Sets: map[string]string{}}}
+	maps.Copy(a.variables, variables)
+	for _, source := range sources {
+		statements, ambiguity := split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source))
+		for _, statement := range statements {
+			a.statement(statement)
+		}
+		if ambiguity != "" {
+			a.opaque(ambiguity)
+		}
+	}
+	return a.script
+}
+
+type analyzer struct {
+	script    Script
+	variables map[string]string
+	getenv    func(string) string
+	tempViews []string
+	printed   bool
+}
+
+func (a *analyzer) doubt(reason string) {
+	if a.script.Doubt == "" {
+		a.script.Doubt = reason
+	}
+}
+
+func (a *analyzer) opaque(reason string) {
+	a.script.Opaque = true
+	a.doubt(reason)
+}
+
+func (a *analyzer) statement(text string) {
+	text = a.substitute(text)
+	tokens, ambiguity := tokenize(text)
+	if len(tokens) == 0 {
+		return
+	}
+	a.script.PrintsEarly = a.printed
+	a.script.Statements = append(a.script.Statements, layOut(tokens))
+	if ambiguity != "" {
+		a.opaque(ambiguity)
+	}
+	if slices.ContainsFunc(tokens, func(t token) bool { return t.is(";") }) {
+		a.opaque("a variable holds a semicolon")
+	}
+	if tokens[0].is("set") && !startsWith(tokens[1:], "var") && !startsWith(tokens[1:], "variable") {
+		a.set(text[tokens[0].start+len("set"):])
+		return
+	}
+	a.classify(tokens)
+	a.checkCalls(tokens)
+}
+
+// Past these bounds a variable refers to itself, or its value doubles at each level.
+const (
+	maxSubstitutions = 10
+	maxStatementSize = 64 << 20
+)
+
+func (a *analyzer) substitute(text string) string {
+	if !strings.Contains(text, "${") {
+		return text
+	}
+	reference := regexp.MustCompile(`\$\{[^\s{}]+\}`)
+	size := len(text)
+	for range maxSubstitutions {
+		text = reference.ReplaceAllStringFunc(text, func(match string) string {
+			value, known := a.variable(match[2 : len(match)-1])
+			if size += len(value); !known || size > maxStatementSize {
+				return match
+			}
+			return value
+		})
+	}
+	// One left in a comment is harmless.
+	if tokens, _ := tokenize(text); strings.Contains(layOut(tokens), "${") {
+		a.opaque(fmt.Sprintf("the variable %s has no value", reference.FindString(text)))
+	}
+	return text
+}
+
+func (a *analyzer) variable(reference string) (string, bool) {
+	if name, isEnv := strings.CutPrefix(reference, "env:"); isEnv {
+		return a.getenv(name), a.getenv(name) != ""
+	}
+	value, known := a.variables[withoutNamespace(reference)]
+	return value, known
+}
+
+// withoutNamespace drops the prefixes that all lead to the session's settings.
+func withoutNamespace(name string) string {
+	if prefix, rest, _ := strings.Cut(name, ":"); slices.Contains([]string{"hivevar", "hiveconf", "spark", "sparkconf"}, prefix) {
+		return rest
+	}
+	return name
+}
+
+func (a *analyzer) set(assignment string) {
+	a.printed = true
+	name, value, assigns := strings.Cut(assignment, "=")
+	if !assigns {
+		return
+	}
+	name, value = withoutNamespace(strings.Trim(name, " \t\n`")), strings.TrimSpace(value)
+	a.variables[name], a.script.Sets[name] = value, value
+	if ChangesReading(name) {
+		a.opaque("it sets " + name + ", which changes how SQL is read")
+	}
+}
+
+// ChangesReading reports whether a setting makes Spark read SQL in a way that Analyze does not follow.
+func ChangesReading(key string) bool {
+	return key == "spark.sql.parser.escapedStringLiterals" || key == "spark.sql.variable.substitute"
+}
+
+// layOut joins tokens with a space only where two words would otherwise run together.
+func layOut(tokens []token) string {
+	var text strings.Builder
+	for i, t := range tokens {
+		if i > 0 && t.kind != symbol && tokens[i-1].kind != symbol {
+			text.WriteByte(' ')
+		}
+		text.WriteString(t.text)
+	}
+	return text.String()
+}

@@ -1,0 +1,178 @@
+// Package submit reads and rewrites spark-submit and spark-sql command lines without loss, and
+// works out the configuration that Spark will make of them.
+package submit
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// Program is a launcher that sparktune understands.
+type Program string
+
+// The launchers.
+const (
+	SparkSubmit Program = "spark-submit"
+	SparkSQL    Program = "spark-sql"
+)
+
+// ErrNotAJob marks a command that starts no batch job: a shell, a server, --kill, --help and the like.
+var ErrNotAJob = errors.New("it is not a batch job")
+
+// Command is a parsed command line.
+type Command struct {
+	Program Program
+	// Application is the jar or script; it is empty for SQL.
+	Application string
+	// Arguments belong to the application or, for SQL, to spark-sql itself.
+	Arguments []string
+
+	argv    []string
+	options []option
+}
+
+// option is one of spark-submit's own options and its place in argv.
+type option struct {
+	name, value string
+	start, end  int
+}
+
+// setting returns the key that an option sets, if any.
+func (o option) setting() (key, value string) {
+	if o.name == "--conf" {
+		key, value, _ = strings.Cut(o.value, "=")
+		return key, value
+	}
+	return flagNamed(o.name).key, o.value
+}
+
+const sqlClass = "org.apache.spark.sql.hive.thriftserver.SparkSQLCLIDriver"
+
+// ProgramOf names the launcher at a path. Distributions put the major version in the name: spark3-submit.
+func ProgramOf(path string) (Program, bool) {
+	name := Program(strings.NewReplacer("spark2-", "spark-", "spark3-", "spark-", "spark4-", "spark-").Replace(filepath.Base(path)))
+	return name, name == SparkSubmit || name == SparkSQL
+}
+
+// Parse reads a command line as Spark's launcher does.
+func Parse(argv []string) (*Command, error) {
+	program, known := ProgramOf(argv[0])
+	if slices.Contains([]string{"pyspark", "spark-shell", "sparkR", "run-example"}, string(program)) {
+		return nil, fmt.Errorf("%s: %w", program, ErrNotAJob)
+	}
+	if !known {
+		return nil, fmt.Errorf("the command starts with %s, not spark-submit or spark-sql; put sparktune directly in front of one of those", argv[0])
+	}
+	c := &Command{Program: program, argv: slices.Clone(argv)}
+	for at := 1; at < len(argv); {
+		parsed, isOption, err := parseOption(argv, at)
+		switch {
+		case err != nil:
+			return nil, err
+		case isOption:
+			c.options, at = append(c.options, parsed), parsed.end
+			if err := c.notice(parsed); err != nil {
+				return nil, err
+			}
+		case c.Program == SparkSQL: // its own options may stand anywhere among spark-submit's
+			c.Arguments, at = append(c.Arguments, argv[at]), at+1
+		case strings.HasPrefix(argv[at], "-"):
+			return nil, fmt.Errorf("%s is not an option of spark-submit that sparktune knows; check it against spark-submit --help", argv[at])
+		default:
+			c.Application, c.Arguments, at = argv[at], slices.Clone(argv[at+1:]), len(argv)
+		}
+	}
+	if slices.Contains([]string{"run-example", "pyspark-shell", "pyspark-shell-main", "sparkr-shell", "sparkr-shell-main", "spark-shell"}, c.Application) {
+		return nil, fmt.Errorf("%s: %w", c.Application, ErrNotAJob)
+	}
+	if c.Program == SparkSubmit && c.Application == "" {
+		return nil, errors.New("the command names no application; add the jar or script after spark-submit's options")
+	}
+	return c, nil
+}
+
+func parseOption(argv []string, at int) (parsed option, isOption bool, err error) {
+	name, value, inline := argv[at], "", false
+	if before, after, _ := strings.Cut(name, "="); strings.HasPrefix(name, "--") && after != "" {
+		name, value, inline = before, after, true
+	}
+	known := flagNamed(name)
+	parsed = option{name: known.name, value: value, start: at, end: at + 1}
+	if known.takesValue && !inline {
+		if at+1 == len(argv) {
+			return parsed, true, fmt.Errorf("%s ends the command; give it a value", name)
+		}
+		parsed.value, parsed.end = argv[at+1], at+2
+	}
+	if parsed.name == "--conf" && !strings.Contains(parsed.value, "=") {
+		return parsed, true, fmt.Errorf("--conf %s has no value; write it as key=value", parsed.value)
+	}
+	return parsed, known.name != "", nil
+}
+
+// notice handles the options that change what sort of command this is.
+func (c *Command) notice(o option) error {
+	servers := []string{
+		"org.apache.spark.repl.Main", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2",
+		"org.apache.spark.sql.connect.service.SparkConnectServer", "org.apache.kyuubi.engine.spark.SparkSQLEngine",
+	}
+	switch {
+	case flagNamed(o.name).startsNoJob:
+		return fmt.Errorf("%s: %w", o.name, ErrNotAJob)
+	case o.name == "--class" && slices.Contains(servers, o.value):
+		return fmt.Errorf("%s: %w", o.value, ErrNotAJob)
+	case o.name == "--class" && o.value == sqlClass:
+		c.Program = SparkSQL
+	case o.name == "--deploy-mode" && o.value != "client" && o.value != "cluster":
+		return fmt.Errorf("--deploy-mode is %q; it must be client or cluster", o.value)
+	}
+	return nil
+}
+
+// Argv is the command exactly as it was given.
+func (c *Command) Argv() []string { return slices.Clone(c.argv) }
+
+// Option returns the last value given for one of spark-submit's options.
+func (c *Command) Option(name string) (string, bool) {
+	for _, o := range slices.Backward(c.options) {
+		if o.name == name {
+			return o.value, true
+		}
+	}
+	return "", false
+}
+
+// Python reports whether the application is a Python script.
+func (c *Command) Python() bool { return strings.HasSuffix(c.Application, ".py") }
+
+// With returns the command with settings that win over every other source on it. Each takes the
+// place of the flags and --conf options for its key, since a flag would beat an added --conf.
+// Every other word stays as it was.
+func (c *Command) With(settings sparkconf.Settings) []string {
+	var rest []string
+	placed, copied := map[string]bool{}, 1
+	for _, o := range c.options {
+		key, _ := o.setting()
+		value, changes := settings[key]
+		if !changes {
+			continue
+		}
+		rest, copied = append(rest, c.argv[copied:o.start]...), o.end
+		if !placed[key] {
+			rest, placed[key] = append(rest, "--conf", key+"="+value), true
+		}
+	}
+	// New settings go first: there they can be neither an application's argument nor an option's value.
+	argv := []string{c.argv[0]}
+	for _, key := range settings.Keys() {
+		if !placed[key] {
+			argv = append(argv, "--conf", key+"="+settings[key])
+		}
+	}
+	return slices.Concat(argv, rest, c.argv[copied:])
+}

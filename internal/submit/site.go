@@ -1,0 +1,160 @@
+package submit
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// Site is the place that a command runs in: a folder, an environment and a Spark installation.
+type Site struct {
+	Dir string
+	// ConfDir and Version are empty when the installation was not found.
+	ConfDir string
+	Version sparkconf.Version
+
+	environ []string
+}
+
+// FindSite looks for the installation as Spark's scripts do, but starts no process.
+func FindSite(launcher, dir string, environ []string) Site {
+	site := Site{Dir: dir, environ: slices.Clone(environ)}
+	home := cmp.Or(site.Getenv("SPARK_HOME"), homeOf(launcher))
+	if home != "" {
+		site.ConfDir, site.Version = filepath.Join(home, "conf"), versionAt(home)
+	}
+	if confDir := site.Getenv("SPARK_CONF_DIR"); confDir != "" {
+		site.ConfDir = site.Path(confDir)
+	}
+	if site.ConfDir != "" && site.Getenv("SPARK_ENV_LOADED") == "" {
+		site.loadAssignments(filepath.Join(site.ConfDir, "spark-env.sh"))
+	}
+	return site
+}
+
+// Getenv reads the environment as it stands after spark-env.sh.
+func (s Site) Getenv(name string) string { return Getenv(s.environ, name) }
+
+// Getenv reads a variable from a list of NAME=value entries, in which the last wins.
+func Getenv(environ []string, name string) string {
+	for _, entry := range slices.Backward(environ) {
+		if key, value, _ := strings.Cut(entry, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}
+
+// Path returns the absolute form of a path in the command.
+func (s Site) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(s.Dir, path)
+}
+
+// LocalPath returns the file that a path or a file: URL names, and false for any other URL.
+func (s Site) LocalPath(location string) (string, bool) {
+	scheme, rest, hasScheme := strings.Cut(location, ":")
+	if !hasScheme || !strings.HasPrefix(rest, "/") || strings.Contains(scheme, "/") {
+		return s.Path(location), true
+	}
+	return filepath.Clean(strings.TrimPrefix(rest, "//localhost")), scheme == "file" || scheme == "local"
+}
+
+func homeOf(launcher string) string {
+	launcher, err := filepath.EvalSymlinks(launcher)
+	if err != nil {
+		return ""
+	}
+	prefix := filepath.Dir(filepath.Dir(launcher))
+	// pip puts the scripts in the environment's bin, and the rest in the package.
+	packaged, _ := filepath.Glob(filepath.Join(prefix, "lib", "python*", "*-packages", "pyspark"))
+	for _, home := range append([]string{prefix}, packaged...) {
+		if _, err := os.Stat(filepath.Join(home, "jars")); err == nil {
+			return home
+		}
+	}
+	return ""
+}
+
+func versionAt(home string) sparkconf.Version {
+	jars, _ := os.ReadDir(filepath.Join(home, "jars"))
+	for _, jar := range jars {
+		if rest, isCore := strings.CutPrefix(jar.Name(), "spark-core_"); isCore {
+			_, version, _ := strings.Cut(rest, "-")
+			return sparkconf.ParseVersion(version)
+		}
+	}
+	return 0
+}
+
+// loadAssignments takes a script's top-level assignments. Nothing is run, so those that need a
+// command's output or sit under a condition are passed over.
+func (s *Site) loadAssignments(path string) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return
+	}
+	script, err := syntax.NewParser().Parse(bytes.NewReader(data), path)
+	if err != nil {
+		return
+	}
+	for _, statement := range script.Stmts {
+		var assignments []*syntax.Assign
+		switch command := statement.Cmd.(type) {
+		case *syntax.DeclClause:
+			assignments = command.Args
+		case *syntax.CallExpr:
+			if len(command.Args) == 0 {
+				assignments = command.Assigns
+			}
+		}
+		for _, assignment := range assignments {
+			if assignment.Name == nil || assignment.Value == nil {
+				continue
+			}
+			if value, err := expand.Literal(&expand.Config{Env: expand.ListEnviron(s.environ...)}, assignment.Value); err == nil {
+				s.environ = append(s.environ, assignment.Name.Value+"="+value)
+			}
+		}
+	}
+}
+
+// MaxFileSize limits SQL, properties and space files.
+const MaxFileSize = 16 << 20
+
+// FileError is a fault in a file that a command names, as opposed to one in the command itself.
+type FileError struct{ error }
+
+func (e FileError) Unwrap() error { return e.error }
+
+// ReadFile reads a file that a command names. It refuses pipes and devices, whose content would
+// be gone by the time that Spark came to read it.
+func ReadFile(path string) (data []byte, err error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		err = fmt.Errorf("cannot read %s: %w; check the path", path, errors.Unwrap(err))
+	case !info.Mode().IsRegular() || path == "/dev/stdin" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/"):
+		err = fmt.Errorf("%s is not a regular file, so it cannot be read twice; save it to one", path)
+	case info.Size() > MaxFileSize:
+		err = fmt.Errorf("%s is larger than the limit of %d MiB; split it", path, MaxFileSize>>20)
+	default:
+		data, err = os.ReadFile(path)
+	}
+	if err != nil {
+		return nil, FileError{err}
+	}
+	return data, nil
+}

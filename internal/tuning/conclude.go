@@ -1,0 +1,109 @@
+package tuning
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/search"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// Result is what a search came to.
+type Result struct {
+	Job  job.Job
+	Goal job.Goal
+	Runs []job.Run
+	// Outputs maps the id of each run to the file with Spark's output.
+	Outputs map[string]string
+	// Finished is false for a search that was cut short; it then has no verdict.
+	Finished bool
+	Verdict  search.Verdict
+	// Recommended is what the job runs with from now on: this search's find, an earlier one, or nil.
+	Recommended *job.Recommendation
+	// Conf is the user's own configuration, for showing what changes.
+	Conf  sparkconf.Conf
+	Spent job.Measure
+}
+
+// conclude records the verdict of a search that ran its course, and the state of one that did not.
+func (t *tuner) conclude(ctx context.Context, searchErr error) (*Result, error) {
+	problem := t.problem()
+	result := &Result{Job: t.job, Goal: t.search.Goal, Runs: t.runs, Outputs: map[string]string{}, Conf: problem.Conf, Spent: problem.Spent()}
+	for _, run := range t.runs {
+		result.Outputs[run.ID] = t.outputPath(run)
+	}
+
+	var changed []job.Recommendation
+	_, measured := t.firstBaseline()
+	switch {
+	case searchErr == nil && measured:
+		result.Finished, result.Verdict = true, problem.Verdict()
+		changed = t.decide(result.Verdict, problem.Conf.Version)
+		t.search.Finished, t.search.Kept = t.Now(), result.Verdict.Objection != ""
+		t.search.Conclusion = cmp.Or(result.Verdict.Objection, "better settings were proven")
+	case !measured && !errors.Is(searchErr, ErrInterrupted):
+		// There is nothing to resume, and the next attempt should have all of its runs.
+		t.search.Finished, t.search.Conclusion = t.Now(), "the job did not run to its end with its own settings"
+		searchErr = cmp.Or(searchErr, errors.New("every allowed run was interrupted; tune again"))
+	}
+	if err := t.db.SaveSearch(ctx, t.search, changed...); err != nil {
+		result.Finished = false
+		return result, errors.Join(searchErr, err)
+	}
+	recommendations, err := t.db.Recommendations(ctx, t.job.ID)
+	result.Recommended = advise(t.job.ID, recommendations, t.job.Context).Proven
+	return result, errors.Join(searchErr, err, t.outputAtRisk(problem))
+}
+
+// decide returns the recommendations that a verdict makes and ends.
+func (t *tuner) decide(verdict search.Verdict, version sparkconf.Version) (changed []job.Recommendation) {
+	for _, earlier := range t.recommendations {
+		if objection(earlier, t.job.Context) != "" {
+			continue
+		}
+		switch {
+		case verdict.Objection == "":
+			earlier.WithdrawnReason = "a later search replaced them"
+		case verdict.Refuted && maps.Equal(earlier.Settings, verdict.Candidate):
+			earlier.WithdrawnReason = "they were no better when measured again"
+		default:
+			continue
+		}
+		earlier.Withdrawn = t.Now()
+		changed = append(changed, earlier)
+	}
+	if verdict.Objection == "" {
+		proven := job.Recommendation{
+			ID: job.NewID(), JobID: t.job.ID, Created: t.Now(), Settings: verdict.Candidate,
+			Context: t.job.Context, Plan: verdict.Plan, Evidence: *verdict.Evidence,
+		}
+		proven.Version = cmp.Or(proven.Version, version)
+		changed = append(changed, proven)
+	}
+	return changed
+}
+
+// outputAtRisk names what a writing job may have left broken, if its last run did not succeed.
+func (t *tuner) outputAtRisk(problem search.Problem) error {
+	if len(t.runs) == 0 || !problem.Writes || t.runs[len(t.runs)-1].Outcome == job.Succeeded {
+		return nil
+	}
+	var targets []string
+	if t.sub.sql != nil {
+		targets = t.sub.masker.Args(t.sub.sql.Targets)
+	}
+	for _, run := range slices.Concat(t.history, t.runs) {
+		if run.Profile != nil && (run.SearchID == t.search.ID || len(targets) == 0) {
+			targets = append(targets, run.Profile.Effects.Targets...)
+		}
+	}
+	slices.Sort(targets)
+	output := cmp.Or(strings.Join(slices.Compact(targets), ", "), "whatever "+strings.Join(append([]string{t.sub.name}, t.job.Identity.Arguments...), " ")+" writes")
+	return fmt.Errorf("the last run did not succeed, so this output may be missing or incomplete: %s\nA successful run of the job restores it", output)
+}

@@ -1,0 +1,111 @@
+package tuning
+
+import (
+	"io"
+	"os"
+	"regexp"
+	"sync"
+
+	"golang.org/x/term"
+)
+
+// outputWatch stands between a tuned production run and its streams, in the two cases where the
+// fallback depends on them. In all others the job gets the streams themselves.
+type outputWatch struct {
+	stdout, stderr io.Writer
+	// held keeps a script's early rows until it is known that no second run will print them again.
+	held *heldWriter
+	// head keeps the start of what a job that must not be repeated printed.
+	head *headWriter
+	// rewind puts a redirected standard input back where it stood.
+	rewind func()
+}
+
+func (p *production) watchOutput() *outputWatch {
+	out, errs := p.streams.Out, p.streams.Err
+	watch := &outputWatch{stdout: out, stderr: errs, rewind: func() {}}
+	if offset, err := p.streams.In.Seek(0, io.SeekCurrent); err == nil {
+		watch.rewind = func() { _, _ = p.streams.In.Seek(offset, io.SeekStart) }
+	}
+	if !p.run.Tuned() || term.IsTerminal(int(out.Fd())) {
+		return watch
+	}
+	if p.sub.sql != nil && p.sub.sql.PrintsEarly {
+		watch.held = &heldWriter{to: out}
+		watch.stdout = watch.held
+	}
+	if p.sub.conf.ClusterMode() || p.sub.sql == nil && !p.sub.repeatable(p.job.Traits) {
+		watch.head = &headWriter{}
+		watch.stdout, watch.stderr = io.MultiWriter(watch.head, watch.stdout), io.MultiWriter(watch.head, errs)
+		if sameFile(out, errs) {
+			watch.stderr = watch.stdout // one pipe keeps their order
+		}
+	}
+	return watch
+}
+
+func sameFile(a, b *os.File) bool {
+	infoA, _ := a.Stat()
+	infoB, _ := b.Stat()
+	return os.SameFile(infoA, infoB)
+}
+
+// release lets held rows go, once this run is known to be the last.
+func (w *outputWatch) release() {
+	if w.held != nil {
+		_ = w.held.flush() // the job would not have heard of a closed output either
+	}
+}
+
+func (w *outputWatch) leaked() bool { return w.held != nil && w.held.overflowed }
+
+// showsRefusal reports whether all that was printed is the JVM, or YARN's client, refusing to start.
+func (w *outputWatch) showsRefusal() bool {
+	if w.head == nil || len(w.head.text) > maxHeadBytes {
+		return false
+	}
+	const jvm = `\A(?:(?:Picked up |WARNING: |Invalid |The specified size |OpenJDK |Java HotSpot).*\n)*` +
+		`(?:Error occurred during initialization of VM|Error: Could not create the Java Virtual Machine)`
+	const yarn = `(?m)^Exception in thread "main" java.lang.IllegalArgumentException: Required (?:executor|AM) memory .* is above the max threshold`
+	return regexp.MustCompile(jvm + `|` + yarn).Match(w.head.text)
+}
+
+const maxHeadBytes = 16 << 10
+
+// headWriter keeps what it is given until that passes maxHeadBytes.
+type headWriter struct {
+	mutex sync.Mutex
+	text  []byte
+}
+
+func (h *headWriter) Write(p []byte) (int, error) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if len(h.text) <= maxHeadBytes {
+		h.text = append(h.text, p...)
+	}
+	return len(p), nil
+}
+
+const maxHeldBytes = 32 << 20
+
+// heldWriter holds what it is given until it is flushed, or until that passes maxHeldBytes.
+type heldWriter struct {
+	to         io.Writer
+	text       []byte
+	overflowed bool
+}
+
+func (h *heldWriter) Write(p []byte) (int, error) {
+	h.text = append(h.text, p...)
+	if h.overflowed = h.overflowed || len(h.text) > maxHeldBytes; h.overflowed {
+		return len(p), h.flush()
+	}
+	return len(p), nil
+}
+
+func (h *heldWriter) flush() error {
+	_, err := h.to.Write(h.text)
+	h.text = nil
+	return err
+}

@@ -1,0 +1,219 @@
+package tuning
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/launch"
+	"github.com/sparktune/sparktune/internal/secret"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/sqltext"
+	"github.com/sparktune/sparktune/internal/submit"
+)
+
+// Submission is a command that the user wants tuned or run.
+type Submission struct {
+	Argv []string
+	// Job overrides the identity that follows from the command.
+	Job string
+	// RerunSafe declares the job safe to repeat, or takes that back. Nil leaves it as it was.
+	RerunSafe *bool
+}
+
+// subject is all that can be told about a submission before it runs.
+type subject struct {
+	Submission
+	command *submit.Command
+	site    submit.Site
+	conf    submit.Resolved
+	masker  *secret.Masker
+	// launcher is the executable's path, unless launcherErr says why there is none.
+	launcher    string
+	launcherErr error
+
+	id, name string
+	identity job.Identity
+	code     code
+	// sql is nil for an application.
+	sql *sqltext.Script
+	// setByJob lists the keys that its SQL or its session options set, which beat a --conf.
+	setByJob []string
+}
+
+// inspect reads a command and the files that it names. It starts nothing and stores nothing.
+func (s *Service) inspect(submission Submission, dir string) (*subject, error) {
+	command, err := submit.Parse(submission.Argv)
+	if err != nil {
+		return nil, badCommand{err}
+	}
+	sub := &subject{Submission: submission, command: command, masker: secret.NewMasker(s.Environ, submission.Argv)}
+	sub.launcher, sub.launcherErr = launch.Find(submission.Argv[0], dir, s.getenv("PATH"))
+	sub.site = submit.FindSite(sub.launcher, dir, s.Environ)
+	if sub.conf, err = command.Resolve(sub.site); err != nil {
+		return nil, err
+	}
+	if err := sub.checkBatch(); err != nil {
+		return nil, badCommand{err}
+	}
+	sub.learnSecrets()
+
+	var sqlFile string
+	if command.Program == submit.SparkSQL {
+		sqlFile, err = sub.inspectSQL()
+	} else {
+		err = sub.inspectApplication()
+	}
+	if err != nil {
+		return nil, err
+	}
+	sub.id = sub.identity.ID()
+	sub.name = sub.identity.DisplayName(sub.conf.Own[sparkconf.AppName], sqlFile)
+	if given := cmp.Or(submission.Job, sub.conf.Get(sparkconf.JobKey)); given != "" {
+		if err := job.CheckName(given); err != nil {
+			return nil, badCommand{err}
+		}
+		if given != sub.id {
+			sub.id, sub.name = given, given
+		}
+	}
+	sub.name = human.Shorten(human.Line(sub.masker.Text(human.Shorten(sub.name, 4000))), 60)
+	return sub, nil
+}
+
+// checkBatch turns away what the configuration alone shows to be no batch job of its own.
+func (sub *subject) checkBatch() error {
+	_, supervised := sub.command.Option("--supervise")
+	streams := slices.ContainsFunc(sub.conf.Own.Keys(), func(key string) bool {
+		return strings.HasPrefix(key, "spark.streaming.") || strings.HasPrefix(key, "spark.sql.streaming.")
+	})
+	switch {
+	case supervised || streams:
+		return errStreaming
+	case sub.conf.Get(sparkconf.Remote) != "":
+		return fmt.Errorf("it is a client of a Spark Connect server: %w", submit.ErrNotAJob)
+	case sub.conf.Get(sparkconf.RunKey) != "":
+		return fmt.Errorf("another sparktune launched it: %w", submit.ErrNotAJob)
+	}
+	return nil
+}
+
+var errStreaming = fmt.Errorf("the job streams: %w", submit.ErrNotAJob)
+
+func (sub *subject) learnSecrets() {
+	// The site's own idea of a secret counts too, where Go can read its pattern.
+	sitePattern, err := regexp.Compile(sub.conf.Get(sparkconf.RedactionRegex))
+	for name, value := range sub.conf.Values {
+		if err == nil && sitePattern.String() != "" && sitePattern.MatchString(name) {
+			sub.masker.Learn(value)
+		}
+		sub.masker.LearnSetting(name, value)
+	}
+}
+
+func (sub *subject) inspectSQL() (file string, err error) {
+	source, err := sub.command.SQL(sub.site)
+	if err != nil {
+		if !errors.As(err, new(submit.FileError)) {
+			err = badCommand{err}
+		}
+		return "", err
+	}
+	variables := sub.conf.Values.Merge(source.Session)
+	script := sqltext.Analyze(source.Sources, variables, sub.site.Getenv)
+	if source.Unread != "" {
+		script.Opaque, script.Doubt = true, "its SQL is in "+source.Unread+", which cannot be read from here"
+		script.Statements = append(script.Statements, source.Unread)
+	}
+	for _, statement := range script.Statements {
+		sub.masker.LearnFrom(statement)
+	}
+	for name := range variables {
+		if sqltext.ChangesReading(name) {
+			script.Opaque, script.Doubt = true, name+" changes how its SQL is read"
+		}
+	}
+	for name, value := range sparkconf.Settings(source.Session).Merge(script.Sets) {
+		if sub.masker.LearnSetting(name, value); strings.HasPrefix(name, "spark.") {
+			sub.conf.Values[name], sub.setByJob = value, append(sub.setByJob, name)
+		}
+	}
+	sub.sql, sub.identity = &script, job.SQLIdentity(script.Statements, source.Database)
+	sub.code = code{digest: job.Digest(sub.identity), readable: source.Unread == "", partitionSensitive: script.PartitionSensitive}
+	return source.File, nil
+}
+
+func (sub *subject) inspectApplication() (err error) {
+	location := sub.command.Application
+	if path, local := sub.site.LocalPath(location); local {
+		location = path
+	}
+	class, _ := sub.command.Option("--class")
+	sub.identity = job.ApplicationIdentity(location, class, sub.command.Arguments)
+	if sub.code, err = sub.readCode(); err == nil && sub.code.streams {
+		return badCommand{errStreaming}
+	}
+	return err
+}
+
+// context is what measurements of the subject hold for, given the keys that the job's history involves.
+func (sub *subject) context(stored job.Job, recommendations []job.Recommendation) job.Context {
+	var keys []string
+	if stored.Space != nil {
+		keys = stored.Space.Keys()
+	}
+	for _, recommendation := range recommendations {
+		keys = append(keys, recommendation.Settings.Keys()...)
+	}
+	baseline := sub.conf.Baseline(keys...)
+	for name, value := range baseline {
+		if _, catalogued := sparkconf.Lookup(name); !catalogued {
+			baseline[name] = sub.masker.Text(value)
+		}
+	}
+	return job.Context{Code: sub.code.digest, Baseline: baseline, Version: sub.conf.Version}
+}
+
+// update brings the record of a job up to date with its latest submission.
+func (sub *subject) update(stored *job.Job, recommendations []job.Recommendation) {
+	if stored.Code != sub.code.digest {
+		stored.Traits = job.Traits{}
+	}
+	if sub.RerunSafe != nil {
+		stored.Traits.DeclaredSafe = *sub.RerunSafe
+	}
+	stored.Name, stored.Identity, stored.Named = sub.name, sub.identity.Shown(sub.masker), sub.id != sub.identity.ID()
+	stored.Command, stored.Dir = sub.masker.Template(sub.Argv), sub.site.Dir
+	stored.Context = sub.context(*stored, recommendations)
+}
+
+// doubt says why a job may write, or is "" when it provably only reads.
+func (sub *subject) doubt(traits job.Traits) string {
+	switch {
+	case sub.sql == nil:
+		return "an application's code can write anywhere"
+	case sub.sql.Doubt != "":
+		return sub.masker.Text(sub.sql.Doubt)
+	case traits.HiddenEffects:
+		return "its plan writes or runs code that its SQL does not show"
+	}
+	return ""
+}
+
+// repeatable reports whether the job may be run again without harm.
+func (sub *subject) repeatable(traits job.Traits) bool {
+	return traits.DeclaredSafe || sub.doubt(traits) == ""
+}
+
+// learn adds to a job's traits what a run's log showed.
+func learn(traits *job.Traits, profile *job.Profile) {
+	if profile != nil {
+		traits.Streaming = traits.Streaming || profile.Effects.Streaming
+		traits.HiddenEffects = traits.HiddenEffects || profile.Effects.Writes || profile.Effects.Opaque
+	}
+}

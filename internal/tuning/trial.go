@@ -1,0 +1,208 @@
+package tuning
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"time"
+
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/ingest"
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/launch"
+	"github.com/sparktune/sparktune/internal/search"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// trial is one launch of a search, whatever its role.
+type trial struct {
+	*tuner
+	run     job.Run
+	log     logging
+	process *launch.Process
+}
+
+func (t *tuner) outputPath(run job.Run) string {
+	return filepath.Join(runFolderPath(t.home, run.ID), outputName)
+}
+
+// launch runs one step and records it. An error means that sparktune failed, not the job.
+func (t *tuner) launch(ctx context.Context, step search.Step) (job.Run, error) {
+	tr := &trial{tuner: t, run: job.Run{
+		ID: job.NewID(), JobID: t.job.ID, SearchID: t.search.ID, Role: step.Role, Started: t.Now(),
+		Settings: step.Settings.Merge(nil), Baseline: t.search.Baseline, Outcome: job.Running,
+	}}
+	folder, err := newRunFolder(t.home, tr.run.ID)
+	if err != nil {
+		return tr.run, fmt.Errorf("cannot keep Spark's output: %w; set SPARKTUNE_HOME to a folder that you can write", err)
+	}
+	defer func() { folder.close(t.Now()) }()
+	if tr.log, err = t.sub.planLogging(folder.path); err == nil {
+		err = tr.log.prepare()
+	}
+	if err != nil {
+		return tr.run, err
+	}
+	output, err := os.OpenFile(t.outputPath(tr.run), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return tr.run, err
+	}
+	defer output.Close()
+	if err := t.db.SaveRun(ctx, tr.run); err != nil {
+		return tr.run, err
+	}
+
+	err = tr.execute(ctx, step.StopAfter, output)
+	t.runs = append(t.runs, tr.run)
+	return tr.run, cmp.Or(t.db.SaveRun(ctx, tr.run), err)
+}
+
+// forgiving keeps a full disk from breaking the job whose output it holds.
+type forgiving struct{ io.Writer }
+
+func (f forgiving) Write(p []byte) (int, error) {
+	_, _ = f.Writer.Write(p)
+	return len(p), nil
+}
+
+func (tr *trial) execute(ctx context.Context, stopAfter time.Duration, output *os.File) (err error) {
+	masked := tr.sub.masker.Writer(forgiving{output})
+	tr.process, err = launch.Start(launch.Spec{
+		Path: tr.sub.launcher, Argv: tr.sub.commandFor(tr.run, tr.log), Dir: tr.sub.site.Dir, Environ: tr.Environ,
+		Stdout: masked, Stderr: masked, OwnGroup: true,
+	})
+	if err != nil {
+		tr.run.Outcome, tr.run.Reason = job.Cancelled, err.Error()
+		return err
+	}
+	ended, endedAfter := tr.watch(ctx, stopAfter)
+	exit := tr.process.Wait()
+	_ = masked.Close()
+
+	summaries := tr.log.read(ctx, tr.run)
+	tr.run.Profile = ingest.Profile(summaries, tr.sub.masker)
+	finish(&tr.run, exit, ended == job.Cancelled, tr.sub)
+	switch baseline, _ := tr.firstBaseline(); {
+	case ended == job.Stopped:
+		tr.run.Outcome, tr.run.Seconds, tr.run.Reason = job.Stopped, endedAfter.Seconds(), "it was far slower than your settings"
+		if tr.starved(tr.run.Profile) {
+			tr.run.Reason = "the cluster gave it no executor"
+		}
+	case tr.run.Outcome == job.Failed:
+		tr.run.Reason = human.Excerpt(cmp.Or(ingest.Failure(summaries), errorIn(output)), 300)
+	case tr.run.Outcome == job.Succeeded && tr.run.Tuned() && wroteOtherRows(tr.run.Profile, baseline.Profile):
+		tr.run.Outcome = job.Disqualified
+		tr.run.Reason = fmt.Sprintf("it wrote %s, not %s", human.Count(tr.run.Profile.RowsWritten, "row"), human.Number(baseline.Profile.RowsWritten))
+	}
+	return nil
+}
+
+func wroteOtherRows(trial, baseline *job.Profile) bool {
+	return trial.Whole() && baseline.Whole() && trial.RowsWritten != baseline.RowsWritten && trial.SameInput(baseline)
+}
+
+// watch waits for the process. If it ended the process, it returns why, and after what time.
+func (tr *trial) watch(ctx context.Context, stopAfter time.Duration) (job.Outcome, time.Duration) {
+	began := time.Now()
+	var hopeless <-chan time.Time
+	if stopAfter > 0 {
+		hopeless = time.After(stopAfter)
+	}
+	for {
+		select {
+		case <-tr.process.Done():
+			return "", 0
+		case <-hopeless:
+			if elapsed := time.Since(began); tr.stopIfHarmless(ctx) {
+				return job.Stopped, elapsed
+			}
+			hopeless = time.After(max(stopAfter/10, time.Second))
+		case <-tr.Interrupts:
+			if !tr.interrupted && (tr.sub.conf.ClusterMode() || tr.writing(ctx)) {
+				tr.interrupted = true
+				tr.Notify("this run is writing, or runs on the cluster, so it is left to finish; interrupt again to end it now")
+				continue
+			}
+			if tr.sub.conf.ClusterMode() {
+				tr.Notify("the application may still be running on the cluster; kill it there before tuning again")
+			}
+			tr.process.Stop()
+			return job.Cancelled, 0
+		}
+	}
+}
+
+func (tr *trial) liveProfile(ctx context.Context) *job.Profile {
+	return ingest.Profile(tr.log.read(ctx, tr.run), tr.sub.masker)
+}
+
+func (tr *trial) writing(ctx context.Context) bool {
+	live := tr.liveProfile(ctx)
+	return live != nil && live.Effects.Writes && !tr.starved(live)
+}
+
+// starved reports whether a run has had no executor, and so cannot have written a row.
+func (tr *trial) starved(live *job.Profile) bool {
+	baseline, _ := tr.firstBaseline()
+	return live != nil && live.Workload.Granted.Executors == 0 && baseline.Profile != nil && baseline.Profile.Workload.Granted.Executors > 0
+}
+
+// stopIfHarmless stops the trial unless it may have begun to write, or would live on in the cluster.
+func (tr *trial) stopIfHarmless(ctx context.Context) (stopped bool) {
+	if tr.sub.conf.ClusterMode() || launchesElsewhere(tr.sub.launcher) {
+		return false
+	}
+	if tr.sub.doubt(tr.job.Traits) != "" {
+		if !tr.yetToWrite(ctx) {
+			return false
+		}
+		// It is frozen for a second look, so that it cannot begin between the look and the stop.
+		tr.process.Signal(syscall.SIGSTOP)
+		if !tr.yetToWrite(ctx) {
+			tr.process.Signal(syscall.SIGCONT)
+			return false
+		}
+	}
+	select {
+	case <-tr.process.Done():
+		return false
+	default:
+		tr.process.Stop()
+		return true
+	}
+}
+
+// yetToWrite reports whether the live log shows that no write has begun. Spark flushes the start of
+// a SQL write at once, unless its codec holds blocks back; it does not flush that of an RDD's.
+func (tr *trial) yetToWrite(ctx context.Context) bool {
+	live := tr.liveProfile(ctx)
+	if live == nil || tr.starved(live) {
+		return live != nil
+	}
+	baseline, _ := tr.firstBaseline()
+	_, filtered := tr.sub.conf.Explicit(sparkconf.EventLogFilter)
+	return !live.Effects.Writes && !live.Effects.Opaque && baseline.Profile.Whole() && !baseline.Profile.Effects.SavesRDDs &&
+		tr.sub.conf.Get(sparkconf.EventLogCodec) == "zstd" && !filtered && (tr.sub.sql == nil || !tr.sub.sql.Opaque)
+}
+
+// errorIn returns the line near the end of a run's output that best says why it failed.
+func errorIn(output *os.File) string {
+	const tailBytes = 256 << 10
+	size, _ := output.Seek(0, io.SeekEnd)
+	tail, _ := io.ReadAll(io.NewSectionReader(output, max(size-tailBytes, 0), tailBytes))
+	for _, pattern := range []string{
+		`(?m)^(?:\[[A-Z_.]{6,}\] |[\w.]*(?:Error|Exception)\b[: ]|Exception in thread|Error: ).*`, // Spark's, Python's or the JVM's own last word
+		`(?m)^.*(?:ERROR|[Ee]rror|can't open).*`,
+		`(?m)^.*\S.*`,
+	} {
+		if lines := regexp.MustCompile(pattern).FindAll(tail, -1); len(lines) > 0 {
+			return string(lines[len(lines)-1])
+		}
+	}
+	return ""
+}
