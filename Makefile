@@ -14,9 +14,12 @@ GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 PYLINT := $(CACHE)/ruff-$(RUFF_VERSION)-mypy-$(MYPY_VERSION)/bin
 
 export CGO_ENABLED := 0
-REAL_SPARK := SPARKTUNE_TEST_SPARK4=$(SPARK4) SPARKTUNE_TEST_SPARK3=$(SPARK3)
+TEST_ENV := SPARKTUNE_TEST_SPARK4=$(SPARK4) SPARKTUNE_TEST_SPARK3=$(SPARK3)
 
+.DEFAULT_GOAL := build
 .PHONY: build demo test test-quick lint bench
+
+include $(wildcard mk/*.mk)
 
 build:
 	go build -trimpath -o bin/sparktune ./cmd/sparktune
@@ -30,7 +33,7 @@ demo: build
 
 # One package at a time: the tests on real Spark measure, and need the machine to themselves.
 test: $(SPARK4) $(SPARK3)
-	$(REAL_SPARK) go test -p 1 -timeout 28m ./...
+	$(TEST_ENV) go test -p 1 -timeout 28m ./...
 
 test-quick:
 	go test ./...
@@ -43,7 +46,7 @@ lint: $(GOLANGCI) $(PYLINT)/mypy $(SPARK4)
 	$(PYLINT)/mypy --python-executable $(dir $(SPARK4))bin/python
 
 bench: $(SPARK4)
-	$(REAL_SPARK) go test -p 1 -run '^$$' -bench . -timeout 60m ./...
+	$(TEST_ENV) go test -p 1 -run '^$$' -bench . -timeout 60m ./...
 
 # Apache's pyspark package is a whole Spark. The link is made last, so a broken install is tried again.
 $(CACHE)/spark-%/home:

@@ -19,7 +19,7 @@ import (
 	"github.com/sparktune/sparktune/internal/store"
 )
 
-// BuiltinSpace, given as a space file, makes a job forget the file that it was tuned in.
+// BuiltinSpace in place of a space file makes a job forget the file that it was tuned in.
 const BuiltinSpace = "builtin"
 
 // TuneRequest asks for a search. Without an Argv, it repeats the stored command of the Job.

@@ -83,9 +83,7 @@ def run(fixture: Fixture) -> Path:
         "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
         **fixture.conf,
     }
-    options = [
-        word for key, value in conf.items() for word in ["--conf", f"{key}={value}"]
-    ]
+    options = [word for key, value in conf.items() for word in ["--conf", f"{key}={value}"]]
     if fixture.job == "spark-sql":
         command = [str(home / "bin/spark-sql"), *options, "-e", SCRIPT]
     else:
@@ -113,9 +111,7 @@ def run(fixture: Fixture) -> Path:
             stderr=output,
             check=False,
         )
-    print(
-        f"{fixture.job} on Spark {fixture.spark}: exit {result.returncode}", flush=True
-    )
+    print(f"{fixture.job} on Spark {fixture.spark}: exit {result.returncode}", flush=True)
     (log,) = (ROOT / "logs").glob("[!.]*")
     return log
 
@@ -127,9 +123,7 @@ def keep(log: Path, folder: Path) -> None:
     if log.is_dir():
         shutil.copytree(log, folder / log.name, ignore=shutil.ignore_patterns(".*"))
         for part in (folder / log.name).glob("events_*"):
-            text = subprocess.run(
-                ["zstd", "-dc", part], capture_output=True, check=False
-            ).stdout
+            text = subprocess.run(["zstd", "-dc", part], capture_output=True, check=False).stdout
             check_clean(text)
             if part.stat().st_size > 200_000:
                 part.write_bytes(subprocess.check_output(["zstd", "-19"], input=text))
@@ -137,9 +131,7 @@ def keep(log: Path, folder: Path) -> None:
         shutil.copyfile(log, folder / log.name)
     else:
         check_clean(log.read_bytes())
-        (folder / f"{log.name}.gz").write_bytes(
-            gzip.compress(log.read_bytes(), mtime=0)
-        )
+        (folder / f"{log.name}.gz").write_bytes(gzip.compress(log.read_bytes(), mtime=0))
 
 
 def check_clean(text: bytes) -> None:

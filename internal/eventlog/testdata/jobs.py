@@ -131,9 +131,7 @@ def effects(spark: SparkSession) -> None:
         label(f"{name} mode {mode}")
         rows.write.mode(mode).parquet("/tmp/spark/out/p")
     label("overwrites partitioned")
-    rows.write.mode("overwrite").partitionBy("count").option("sep", ",").csv(
-        "/tmp/spark/out/c"
-    )
+    rows.write.mode("overwrite").partitionBy("count").option("sep", ",").csv("/tmp/spark/out/c")
     label("writes save as table")
     rows.write.mode("overwrite").saveAsTable("s")
     label("writes jdbc")
@@ -184,13 +182,9 @@ def shapes(spark: SparkSession) -> None:
     for day, (name, settings) in enumerate(variants.items(), 1):
         folder = f"/tmp/spark/out/2024-01-0{day}"
         spark.sparkContext.setJobDescription("prepare")
-        sales = spark.range(0, 2000, 1, 2).select(
-            (f.col("id") % 50).alias("item"), "id"
-        )
+        sales = spark.range(0, 2000, 1, 2).select((f.col("id") % 50).alias("item"), "id")
         sales.write.parquet(f"{folder}/sales")
-        spark.range(0, 50, 1, 1).selectExpr("id item", "id % 5 kind").write.orc(
-            f"{folder}/items"
-        )
+        spark.range(0, 50, 1, 1).selectExpr("id item", "id % 5 kind").write.orc(f"{folder}/items")
         sales = spark.read.schema("item long, id long").parquet(f"{folder}/sales")
         items = spark.read.schema("item long, kind long").orc(f"{folder}/items")
 
@@ -198,9 +192,7 @@ def shapes(spark: SparkSession) -> None:
             spark.conf.set(f"spark.sql.{key}", value)
         spark.sparkContext.setJobDescription(name)
         joined = sales.join(items.where(f"kind = {day % 5}"), "item")
-        joined.groupBy("kind").sum("id").write.mode("overwrite").json(
-            f"{folder}/report"
-        )
+        joined.groupBy("kind").sum("id").write.mode("overwrite").json(f"{folder}/report")
         for key in settings:
             spark.conf.unset(f"spark.sql.{key}")
 
@@ -229,9 +221,7 @@ def cancel(spark: SparkSession) -> None:
 
 
 def out_of_memory(spark: SparkSession) -> None:
-    spark.range(0, 2, 1, 1).selectExpr(
-        "size(array_repeat(id, 900000000 + int(id)))"
-    ).collect()
+    spark.range(0, 2, 1, 1).selectExpr("size(array_repeat(id, 900000000 + int(id)))").collect()
 
 
 def killed(spark: SparkSession) -> None:
@@ -260,12 +250,7 @@ def many_tasks(spark: SparkSession) -> None:
     """Gives the large log that docs/event-logs.md times. It is not kept as a fixture."""
     spark.conf.set("spark.sql.shuffle.partitions", "2")
     for _ in range(20):
-        sums = (
-            spark.range(0, 400000, 1, 3990)
-            .selectExpr("id%100 k", "id")
-            .groupBy("k")
-            .sum("id")
-        )
+        sums = spark.range(0, 400000, 1, 3990).selectExpr("id%100 k", "id").groupBy("k").sum("id")
         sums.write.format("noop").mode("overwrite").save()
 
 
