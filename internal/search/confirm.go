@@ -20,8 +20,10 @@ const minGain = 1.03
 // running on until the interval happened to clear would recommend noise.
 func confirmationRuns(total int) int {
 	switch {
-	case total >= 16:
+	case total >= 14:
 		return 6
+	case total >= 10:
+		return 5
 	case total >= 7:
 		return 4
 	case total >= 5:

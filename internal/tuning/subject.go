@@ -214,6 +214,6 @@ func (sub *subject) repeatable(traits job.Traits) bool {
 func learn(traits *job.Traits, profile *job.Profile) {
 	if profile != nil {
 		traits.Streaming = traits.Streaming || profile.Effects.Streaming
-		traits.HiddenEffects = traits.HiddenEffects || profile.Effects.Writes || profile.Effects.Opaque
+		traits.HiddenEffects = traits.HiddenEffects || profile.RowsWritten > 0 || profile.Effects.Opaque
 	}
 }
