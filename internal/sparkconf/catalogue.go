@@ -16,6 +16,7 @@ const (
 
 	DriverMemory      = "spark.driver.memory"
 	DriverCores       = "spark.driver.cores"
+	MaxResultSize     = "spark.driver.maxResultSize"
 	ExecutorMemory    = "spark.executor.memory"
 	ExecutorCores     = "spark.executor.cores"
 	ExecutorInstances = "spark.executor.instances"
@@ -42,6 +43,7 @@ const (
 	InitialPartitions    = "spark.sql.adaptive.coalescePartitions.initialPartitionNum"
 	ParallelismFirst     = "spark.sql.adaptive.coalescePartitions.parallelismFirst"
 	AdvisorySize         = "spark.sql.adaptive.advisoryPartitionSizeInBytes"
+	MinPartitionSize     = "spark.sql.adaptive.coalescePartitions.minPartitionSize"
 	SkewJoin             = "spark.sql.adaptive.skewJoin.enabled"
 	SkewFactor           = "spark.sql.adaptive.skewJoin.skewedPartitionFactor"
 	SkewThreshold        = "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"
@@ -71,6 +73,7 @@ var catalogue = []Key{
 	{Name: EventLogCodec, Default: "zstd", Since: 30000, Former: []FormerDefault{{30200, "lz4"}}},
 
 	{Name: DriverMemory, Kind: Size, Role: Tunable, BareUnit: MiB, Min: MinHeap, Default: "1g"},
+	{Name: MaxResultSize, Kind: Size, Role: Tunable, Default: "1g"},
 	{Name: DriverCores, Kind: Int, Role: Tunable, Min: 1, Default: "1"},
 	{Name: "spark.driver.memoryOverhead", OldName: "spark.yarn.driver.memoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Since: 20300},
 	{Name: "spark.driver.memoryOverheadFactor", Kind: Float, Role: Tunable, Min: 0.01, Default: "0.1", Since: 30300},
@@ -110,6 +113,7 @@ var catalogue = []Key{
 	{Name: InitialPartitions, Kind: Int, Role: Partitioning, Min: 1, Since: 30000},
 	{Name: ParallelismFirst, Kind: Bool, Role: Partitioning, Default: "true", Since: 30200},
 	{Name: AdvisorySize, OldName: "spark.sql.adaptive.shuffle.targetPostShuffleInputSize", Kind: Size, Role: Partitioning, Min: 1, Default: "64m", Since: 30000},
+	{Name: MinPartitionSize, Kind: Size, Role: Partitioning, Min: 1, Default: "1m", Since: 30200},
 	{Name: SkewJoin, Kind: Bool, Role: Partitioning, Default: "true", Since: 30000},
 	{Name: SkewFactor, Kind: Float, Role: Partitioning, Default: "5", Since: 30000},
 	{Name: SkewThreshold, Kind: Size, Role: Partitioning, Default: "256m", Since: 30000},

@@ -1,0 +1,112 @@
+package secret
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+func TestNames(t *testing.T) {
+	for _, name := range strings.Fields(`--password --db-pass PGPASSWORD spark.hadoop.fs.s3a.access.key fs.oss.accessKeyId fs.oss.accessKeySecret apikey
+		--api-key fs.azure.account.key.acct.dfs.core.windows.net fs.s3a.session.token AWS_SECRET_ACCESS_KEY --auth X-Amz-Signature ssl.keyStorePassword`) {
+		if !IsName(name) {
+			t.Errorf("%s is not taken for a secret", name)
+		}
+	}
+	for _, name := range strings.Fields(`--tokenizer --max-tokens --partition-key --password-file fs.s3a.aws.credentials.provider spark.authenticate --author --bypass --task`) {
+		if IsName(name) {
+			t.Errorf("%s is taken for a secret", name)
+		}
+	}
+}
+
+func TestText(t *testing.T) {
+	for text, want := range map[string]string{
+		"jdbc:mysql://db/x?user=a&password=p,1&ssl=true":       "jdbc:mysql://db/x?user=a&password=***&ssl=true",
+		"postgres://etl:p@ss@db:5432/x":                        "postgres://etl:***@db:5432/x",
+		"jdbc:oracle:thin:scott/tiger@db":                      "jdbc:oracle:thin:scott/***@db",
+		`OPTIONS (user 'a', password 'it\'s', "token" "b c")`:  `OPTIONS (user 'a', password '***', "token" "***")`,
+		`{"api_key": "k1", "n": 1}`:                            `{"api_key": "***", "n": 1}`,
+		"app.py --token abc --verbose --secret --next":         "app.py --token *** --verbose --secret --next",
+		"(spark.my.secret,abc)\n(spark.master,yarn)":           "(spark.my.secret,***)\n(spark.master,yarn)",
+		"Authorization: Bearer abcdefgh1":                      "Authorization: ***",
+		"-Djavax.net.ssl.keyStorePassword=x -Xss4m":            "-Djavax.net.ssl.keyStorePassword=*** -Xss4m",
+		"key AKIA0123456789ABCDEF used":                        "key *** used",
+		"the token expired; see hdfs://nn:8020/a@b, task-1234": "the token expired; see hdfs://nn:8020/a@b, task-1234",
+	} {
+		got := new(Masker).Text(text)
+		if got != want && got != strings.Replace(want, ": ***", ": Bearer ***", 1) {
+			t.Errorf("%s\nbecame %s", text, got)
+		}
+	}
+}
+
+func TestArgs(t *testing.T) {
+	args := []string{"--conf=spark.a.secret=x y&z", "--password", "-a b", "-p", "pw12", "-p", "200", "zX9aQ4mB7cL2pR8tY5wK1", "in=s3://b/from-env-1", "daily_report_2027_v2_final", "1"}
+	masker := NewMasker([]string{"DB_PASSWORD=from-env-1", "PWD=/home/etl", "USE_TOKEN=1"}, args)
+	want := []string{"--conf=spark.a.secret=***", "--password", "***", "-p", "***", "-p", "200", "***", "in=s3://b/***", "daily_report_2027_v2_final", "1"}
+	if got := masker.Args(args); !slices.Equal(got, want) {
+		t.Errorf("the command became %q", got)
+	}
+	if got := masker.Text("login pw12 failed"); got != "login *** failed" {
+		t.Errorf("a known secret in other text became %q", got)
+	}
+	if got := Certain(args); got[2] != Mask || got[4] != "pw12" {
+		t.Errorf("what is certain is %q", got)
+	}
+}
+
+func TestOnlySecretsThatReachTheJobCount(t *testing.T) {
+	environ := []string{"CI_TOKEN=abcdefgh"}
+	if NewMasker(environ, []string{"etl.py"}).JobHasSecrets() {
+		t.Error("a variable that the command does not use counted")
+	}
+	for _, args := range [][]string{{"etl.py", "abcdefgh"}, {"--password", "x"}} {
+		if !NewMasker(environ, args).JobHasSecrets() {
+			t.Errorf("%q has no secrets", args)
+		}
+	}
+}
+
+func TestATemplateIsFilledFromTheEnvironment(t *testing.T) {
+	args := []string{"--token", "first", "ftp://u:second@h", "$HOME"}
+	template := NewMasker(nil, args).Template(args)
+	values := map[string]string{"SPARKTUNE_SECRET_1": "first"}
+	if _, missing := Fill(template, func(name string) string { return values[name] }); !slices.Equal(missing, []string{"SPARKTUNE_SECRET_2"}) {
+		t.Errorf("%q misses %q", template, missing)
+	}
+	values["SPARKTUNE_SECRET_2"] = "second"
+	if filled, _ := Fill(template, func(name string) string { return values[name] }); !slices.Equal(filled, args) {
+		t.Errorf("%q was filled to %q", template, filled)
+	}
+}
+
+func TestASecretSplitOverWritesIsMasked(t *testing.T) {
+	var masker Masker
+	masker.Learn("-----BEGIN-----\nc2VjcmV0\n-----END-----")
+	var output strings.Builder
+	writer := masker.Writer(&output)
+	for reader, one := iotest.OneByteReader(strings.NewReader("key c2VjcmV0\npassword=abc")), make([]byte, 1); ; {
+		if _, err := reader.Read(one); err != nil {
+			break
+		}
+		_, _ = writer.Write(one)
+	}
+	if _ = writer.Close(); output.String() != "key ***\npassword=***" {
+		t.Errorf("the output is %q", &output)
+	}
+}
+
+func FuzzANamedSecretNeverSurvives(f *testing.F) {
+	f.Add("a='b' --token ", "x y")
+	f.Fuzz(func(t *testing.T, other, value string) {
+		args := []string{other, "--conf", "spark.db.password=\x00\x01" + value, "echo \x00\x01" + value + "?" + other}
+		if len(value) < 2 || strings.Contains(other+value, "\x01") {
+			t.Skip()
+		}
+		if masked := NewMasker(nil, args).Args(args); strings.Contains(strings.Join(masked, ""), "\x01") {
+			t.Errorf("the command became %q", masked)
+		}
+	})
+}
