@@ -30,6 +30,7 @@ require (
 )
 
 require (
+	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
 	github.com/creack/pty v1.1.24 // indirect
 	github.com/go-faster/errors v0.8.0 // indirect
 	github.com/hashicorp/go-uuid v1.0.3 // indirect
