@@ -58,6 +58,12 @@ linters:
           deny:
             - pkg: modernc.org/sqlite
             - pkg: github.com/pressly/goose
+        log-storage:
+          files: ["$all", "!$test", "!**/internal/logsource/**"]
+          deny:
+            - pkg: github.com/colinmarc/hdfs
+            - pkg: github.com/jcmturner/gokrb5
+            - pkg: github.com/minio/minio-go
         cobra:
           files: ["$all", "!$test", "!**/internal/cli/**"]
           deny:

@@ -2,19 +2,15 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sparktune/sparktune/internal/diagnose"
-	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/ingest"
+	"github.com/sparktune/sparktune/internal/logsource"
 	"github.com/sparktune/sparktune/internal/report"
 	"github.com/sparktune/sparktune/internal/secret"
-	"github.com/sparktune/sparktune/internal/submit"
 )
 
 func (a *app) explainCommand() *cobra.Command {
@@ -22,7 +18,8 @@ func (a *app) explainCommand() *cobra.Command {
 		Use:   "explain [flags] LOG...",
 		Short: "Say what held a run back, and what to set",
 		Long: `Reads event logs and says where the time and the money went, what held each run back, and what to
-set. LOG is a log file, a rolling folder, an archive of logs, or a folder of any of those.`,
+set. LOG is a log file, a rolling folder, an archive of logs, or a folder of any of those. It may be
+in any place that import reads, such as HDFS, S3, or an application's page on a History Server.`,
 		Example: `  sparktune explain /tmp/spark-events/eventlog_v2_app-20270131020000-0001
   sparktune explain --json /tmp/spark-events | jq .duration_ms`,
 		Args: cobra.MinimumNArgs(1),
@@ -54,26 +51,17 @@ func (a *app) failOn(err error) {
 
 // eachDiagnosis visits every application attempt at a location.
 func (a *app) eachDiagnosis(ctx context.Context, location string, visit func(*diagnose.Diagnosis) error) error {
-	path, local := submit.Site{Dir: a.service.Dir}.LocalPath(location)
-	if !local {
-		return fmt.Errorf("%s is not on this machine; copy the log here", location)
-	}
-	info, err := os.Stat(path)
+	source, err := a.service.OpenLogs(ctx, location, logsource.Window{})
 	if err != nil {
-		return fmt.Errorf("cannot read %s: %w; check the path", location, errors.Unwrap(err))
+		return err
 	}
-	folder, names := os.DirFS(filepath.Dir(path)), []string{filepath.Base(path)}
-	if info.IsDir() {
-		if names, err = eventlog.List(folder, names[0]); err != nil {
-			return err
-		}
-		if len(names) == 0 {
-			return fmt.Errorf("%s holds no event logs; give the folder that spark.eventLog.dir names", location)
-		}
+	defer source.Close()
+	if len(source.Logs) == 0 {
+		return fmt.Errorf("%s holds no event logs; give the folder that spark.eventLog.dir names", source.Location)
 	}
 	masker := secret.NewMasker(a.service.Environ, nil)
-	for _, name := range names {
-		summaries, err := eventlog.Read(ctx, folder, name)
+	for _, log := range source.Logs {
+		summaries, err := source.Read(ctx, log)
 		if err != nil {
 			a.failOn(err)
 		}

@@ -79,7 +79,7 @@ production, and takes them back if they go wrong.`,
 	root.SetIn(a.streams.In)
 	root.SetOut(a.streams.Out)
 	root.SetErr(a.streams.Err)
-	root.AddCommand(a.explainCommand(), a.tuneCommand(), a.runCommand(), a.recommendCommand(), a.jobsCommand(), a.showCommand(), a.demoCommand(), a.versionCommand())
+	root.AddCommand(a.explainCommand(), a.tuneCommand(), a.runCommand(), a.recommendCommand(), a.importCommand(), a.jobsCommand(), a.showCommand(), a.demoCommand(), a.versionCommand())
 	return root
 }
 

@@ -32,8 +32,9 @@ func (e logStart) apply(b *builder) {
 }
 
 type environment struct {
-	properties map[string]string
-	command    string
+	properties   map[string]string
+	command, dir string
+	maxContainer int64
 }
 
 func (d *decoder) environment() (e environment) {
@@ -41,9 +42,18 @@ func (d *decoder) environment() (e environment) {
 		switch string(key) {
 		case "Spark Properties":
 			e.properties = d.stringMap()
+		case "Hadoop Properties":
+			for range d.field("yarn.scheduler.maximum-allocation-mb") {
+				e.maxContainer, _ = d.numeral()
+			}
 		case "System Properties":
-			for range d.field("sun.java.command") {
-				e.command = d.string()
+			for name := range d.fields() {
+				switch string(name) {
+				case "sun.java.command":
+					e.command = d.string()
+				case "user.dir":
+					e.dir = d.string()
+				}
 			}
 		}
 	}
@@ -53,7 +63,9 @@ func (d *decoder) environment() (e environment) {
 // apply merges, because Spark repeats the event when a jar or file is added, and vendors repeat parts of it.
 func (e environment) apply(b *builder) {
 	maps.Copy(b.summary.Properties, e.properties)
+	b.summary.MaxContainerMiB = cmp.Or(b.summary.MaxContainerMiB, e.maxContainer)
 	b.summary.Command = cmp.Or(b.summary.Command, e.command)
+	b.summary.Dir = cmp.Or(b.summary.Dir, e.dir)
 }
 
 type applicationStart struct {

@@ -18,14 +18,15 @@ func (t *plainText) isZip() bool { return t.has(0, "PK\x03\x04") || t.has(0, "PK
 func (t *plainText) isTar() bool { return t.has(257, "ustar\x00") || t.has(257, "ustar  \x00") }
 
 // eachArchivedLog calls read for each log in a zip or tar file of the given stored size.
-func eachArchivedLog(ctx context.Context, name string, file *openFile, size int64, read func(eventLog) error) error {
+func eachArchivedLog(ctx context.Context, name string, file *openFile, size int64, outer *allowance, read func(eventLog) error) error {
 	archive, done, err := openArchive(ctx, file, size)
 	if err != nil {
 		return fmt.Errorf("%s: cannot open the archive: %w; if it is cut off, download it again", name, err)
 	}
 	defer done()
 	src := &source{fsys: archive, archive: name, allowance: newAllowance()}
-	src.allowance.earn(size)
+	// A download or a pipe has no size until it has been read.
+	src.allowance.earn(max(size, outer.stored))
 	names, err := list(archive, ".", true)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
@@ -68,10 +69,9 @@ func openArchive(ctx context.Context, file *openFile, size int64) (archive fs.FS
 	if err != nil {
 		return nil, nil, err
 	}
-	discard := func() {
-		_ = spool.Close()
-		_ = os.Remove(spool.Name())
-	}
+	// Logs hold secrets, so the copy has no name that could outlive a killed process.
+	_ = os.Remove(spool.Name())
+	discard := func() { _ = spool.Close() }
 	if in := (cancellable{ctx, file}); file.isTar() {
 		err = tarToZip(spool, in)
 	} else {

@@ -22,6 +22,11 @@ func List(fsys fs.FS, dir string) ([]string, error) {
 	return list(fsys, dir, false)
 }
 
+// InProgress reports whether a file's name marks its log, or the rolling log that it lies in, as unfinished.
+func InProgress(file string) bool {
+	return strings.HasSuffix(file, inProgress) && !strings.HasSuffix(file, ".compact"+inProgress)
+}
+
 // list searches folders at every depth if deep is set.
 func list(fsys fs.FS, dir string, deep bool) ([]string, error) {
 	entries, err := visibleEntries(fsys, dir)

@@ -149,8 +149,9 @@ func (d *decoder) numeral() (int64, bool) {
 }
 
 // message reads free text, such as a stack trace, and keeps its beginning.
-func (d *decoder) message() string {
-	text := d.bytes()
+func (d *decoder) message() string { return shortened(d.bytes()) }
+
+func shortened(text []byte) string {
 	if len(text) <= maxMessageBytes {
 		return string(text)
 	}

@@ -22,8 +22,9 @@ const (
 	maxLeadingBadLines = 20
 	maxListedBadLines  = 20
 
-	maxMessageBytes = 8 << 10
-	maxTaskFailures = 5
+	maxMessageBytes     = 8 << 10
+	maxDescriptionBytes = 1 << 20
+	maxTaskFailures     = 5
 )
 
 var (
@@ -33,11 +34,18 @@ var (
 )
 
 // allowance is how many more bytes decompression may give.
-type allowance struct{ bytes int64 }
+type allowance struct {
+	bytes int64
+	// stored counts the bytes that earned it.
+	stored int64
+}
 
 func newAllowance() *allowance { return &allowance{bytes: freeBytes} }
 
-func (a *allowance) earn(stored int64) { a.bytes += stored * maxExpansion }
+func (a *allowance) earn(stored int64) {
+	a.bytes += stored * maxExpansion
+	a.stored += stored
+}
 
 // earning raises the allowance as stored bytes are read, since a live log has no final size.
 type earning struct {

@@ -23,7 +23,10 @@ func (d *decoder) queryStart() *queryStart {
 				e.Root = id
 			}
 		case "description":
-			e.Description = d.message()
+			description := d.bytes()
+			if e.Description = shortened(description); len(description) > maxMessageBytes && len(description) <= maxDescriptionBytes {
+				e.LongDescription = string(description)
+			}
 		case "time":
 			e.Start = d.int64()
 		case "modifiedConfigs":
@@ -53,6 +56,10 @@ func (e *queryStart) apply(b *builder) {
 	// CREATE TABLE AS SELECT fills its new table with an overwrite, but cannot be repeated.
 	if root := b.queries[e.Root]; root != nil && root.Effect == Writes && e.Effect == Overwrites {
 		e.Effect = Writes
+	}
+	// A job's description can stand for thousands of queries; they share one copy.
+	if previous := b.queries[e.ID-1]; previous != nil && previous.LongDescription == e.LongDescription {
+		e.LongDescription = previous.LongDescription
 	}
 	b.queries[e.ID] = (*queryState)(e)
 }

@@ -25,14 +25,14 @@ func Read(ctx context.Context, fsys fs.FS, name string) ([]*Summary, error) {
 	var summaries []*Summary
 	err := eachLog(ctx, fsys, name, func(log eventLog) error {
 		b := newBuilder()
-		damage, err := log.events(ctx, wholeLog(), func(e event) bool {
+		faults, err := log.events(ctx, wholeLog(), func(e event) bool {
 			e.apply(b)
 			return true
 		})
 		if err != nil {
 			return err
 		}
-		b.summary.Damage, b.summary.Compacted = damage, log.compacted
+		b.summary.Damage, b.summary.Interrupted, b.summary.Compacted = faults.damage, faults.interrupted, log.compacted
 		summaries = append(summaries, b.finish())
 		return nil
 	})
@@ -84,8 +84,14 @@ func singleFile(src *source, name string) eventLog {
 	return eventLog{source: src, name: name, parts: []string{name}, live: strings.HasSuffix(name, inProgress)}
 }
 
-// events visits the log's events in order, until visit returns false, and returns its damage.
-func (l eventLog) events(ctx context.Context, pace pace, visit func(event) bool) ([]string, error) {
+// faults is what went wrong in a log that could be read.
+type faults struct {
+	damage      []string
+	interrupted bool
+}
+
+// events visits the log's events in order, until visit returns false.
+func (l eventLog) events(ctx context.Context, pace pace, visit func(event) bool) (faults, error) {
 	r := logReader{visit: visit, damage: l.damage}
 	var unreadable error
 	for _, part := range l.parts {
@@ -99,7 +105,7 @@ func (l eventLog) events(ctx context.Context, pace pace, visit func(event) bool)
 		err = r.readPart(ctx, label, text, pace)
 		text.close()
 		if ctx.Err() != nil {
-			return nil, ctx.Err()
+			return faults{}, ctx.Err()
 		}
 		if errors.As(err, &storageError{}) {
 			unreadable = fmt.Errorf("%s: %w", label, err)
@@ -112,17 +118,17 @@ func (l eventLog) events(ctx context.Context, pace pace, visit func(event) bool)
 	name := l.source.label(l.name)
 	switch {
 	case r.events > 0:
-		return r.damage, nil
+		return faults{r.damage, unreadable != nil}, nil
 	case unreadable != nil:
-		return nil, unreadable
+		return faults{}, unreadable
 	case l.live && r.strangers == 0:
-		return r.damage, nil // Spark has not flushed its first event yet.
+		return faults{r.damage, unreadable != nil}, nil // Spark has not flushed its first event yet.
 	case r.strangers > 0:
-		return nil, notLog(name, "its lines are not Spark listener events in JSON")
+		return faults{}, notLog(name, "its lines are not Spark listener events in JSON")
 	case len(r.damage) > 0:
-		return nil, notLog(name, "it holds no whole event ("+r.damage[0]+")")
+		return faults{}, notLog(name, "it holds no whole event ("+r.damage[0]+")")
 	}
-	return nil, notLog(name, "it is empty")
+	return faults{}, notLog(name, "it is empty")
 }
 
 // logReader passes events on and keeps account of the lines that are not events.

@@ -100,7 +100,7 @@ func eachLog(ctx context.Context, fsys fs.FS, name string, read func(eventLog) e
 	}
 	if file.isZip() || file.isTar() {
 		defer file.close()
-		return eachArchivedLog(ctx, name, file, info.Size(), read)
+		return eachArchivedLog(ctx, name, file, info.Size(), src.allowance, read)
 	}
 	src.sniffed = file
 	return read(singleFile(src, name))

@@ -21,6 +21,7 @@ type stageEvent struct {
 	submitted, completed int64
 
 	operators         []string
+	rdds              []rddNode
 	cached, sensitive bool
 	metrics           metricValues
 }
@@ -63,8 +64,15 @@ func (d *decoder) stageEvent() *stageEvent {
 }
 
 func (d *decoder) rdd(e *stageEvent) {
+	var node rddNode
 	for key := range d.fields() {
 		switch string(key) {
+		case "RDD ID":
+			node.RDD = d.int()
+		case "Parent IDs":
+			node.parents = d.ints()
+		case "Number of Partitions":
+			node.Partitions = d.int()
 		case "Name":
 			if dependsOnPartitioning(d.string()) {
 				e.sensitive = true
@@ -76,11 +84,13 @@ func (d *decoder) rdd(e *stageEvent) {
 		case "Storage Level":
 			for key := range d.fields() {
 				if strings.HasPrefix(string(key), "Use ") && d.bool() {
-					e.cached = true
+					e.cached, node.persisted = true, true
+					node.UsesDisk = node.UsesDisk || string(key) == "Use Disk"
 				}
 			}
 		}
 	}
+	e.rdds = append(e.rdds, node)
 }
 
 // scopeName reads an RDD scope, which is JSON inside a string.
@@ -114,7 +124,10 @@ func (e *stageEvent) apply(b *builder) {
 	s.Submitted = cmp.Or(e.submitted, s.Submitted)
 	s.Completed = cmp.Or(e.completed, s.Completed)
 	s.Failure = cmp.Or(e.failure, s.Failure)
-	s.Cached = s.Cached || e.cached
+	if e.cached && !s.Cached {
+		s.Cached = true
+		s.Caches, s.OnlyCaches = cachesOf(e.rdds)
+	}
 	s.Saves = s.Saves || isSave(e.name)
 	s.PartitionSensitive = e.sensitive
 }

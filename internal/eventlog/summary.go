@@ -24,11 +24,16 @@ type Summary struct {
 	Compacted bool
 	// Damage names each file and place that could not be read.
 	Damage []string
+	// Interrupted is set when the storage failed, not the content, so that reading again may give more.
+	Interrupted bool
 
 	Properties map[string]string
-	// Command is the driver JVM's sun.java.command.
+	// Command is the driver JVM's sun.java.command, and Dir the folder that it ran in.
 	Command   string
+	Dir       string
 	Streaming bool
+	// MaxContainerMiB is YARN's largest allocation as the driver's Hadoop settings give it, or zero.
+	MaxContainerMiB int64
 	// DriverPeakHeap is in bytes; zero means not measured.
 	DriverPeakHeap int64
 
@@ -92,6 +97,9 @@ type Stage struct {
 	Operators []string
 	// Cached is set when the stage computes or reads a persisted RDD.
 	Cached bool
+	// Caches are the persisted RDDs nearest its end. OnlyCaches is set when all its input passes through them.
+	Caches     []Cache
+	OnlyCaches bool
 	// Saves is set when the stage belongs to an RDD save action.
 	Saves bool
 	// PartitionSensitive is set when its RDDs sample or number rows, so that partitioning shapes the result.
@@ -107,8 +115,21 @@ type Stage struct {
 	TaskTime    Spread
 	Input       Spread
 	ShuffleRead Spread
+	Cold        ColdTasks
 	// Failures holds the first few distinct reasons for which tasks failed.
 	Failures []TaskFailure
+}
+
+// Cache is a persisted RDD.
+type Cache struct {
+	RDD, Partitions int
+	UsesDisk        bool
+}
+
+// ColdTasks adds up the tasks that began before any had succeeded on their executor, and so paid for
+// loading classes and compiling code.
+type ColdTasks struct {
+	Tasks, TaskMs, DeserializeMs int64
 }
 
 // NoQuery marks work that ran outside any SQL execution.
@@ -134,6 +155,8 @@ type Executor struct {
 	Reason string
 	// PeakHeap is in bytes; zero means not measured.
 	PeakHeap int64
+	// Warm is when its first task succeeded.
+	Warm int64
 }
 
 // Job is one Spark job: an action and the stages under it.
@@ -152,8 +175,10 @@ type Query struct {
 	// Root is the execution that this one runs inside (Spark 3.4 and later), or else ID.
 	Root        int64
 	Description string
-	Start       int64
-	End         int64
+	// LongDescription is the whole of a Description that was shortened, up to 1 MiB, and is otherwise empty.
+	LongDescription string
+	Start           int64
+	End             int64
 	// Error is recorded by Spark 3.4 and later.
 	Error string
 	// Settings are the session's values that differ from the application's.

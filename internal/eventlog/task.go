@@ -113,6 +113,10 @@ func (t taskEnd) apply(b *builder) {
 	}
 	switch t.reason {
 	case "Success":
+		if executor := b.executor(t.executor); executor.Warm == 0 || t.launch < executor.Warm {
+			executor.Warm = earlier(executor.Warm, t.finish)
+			stage.Cold = ColdTasks{stage.Cold.Tasks + 1, stage.Cold.TaskMs + u.TaskMs, stage.Cold.DeserializeMs + u.DeserializeMs}
+		}
 		stage.taskTime.add(u.TaskMs)
 		stage.input.add(u.InputBytes)
 		stage.shuffleRead.add(u.ShuffleReadBytes)

@@ -23,6 +23,9 @@ type Identity struct {
 	SQL         string         `json:"sql,omitempty"`
 	Database    string         `json:"database,omitempty"`
 	Arguments   []string       `json:"arguments,omitempty"`
+	// Name and Plan stand in for the rest where a log records no usable command.
+	Name string `json:"name,omitempty"`
+	Plan string `json:"plan,omitempty"`
 }
 
 // ApplicationIdentity identifies a jar or script at an absolute path or a URL.
@@ -45,7 +48,11 @@ func SQLIdentity(statements []string, database string) Identity {
 }
 
 // ID is the id of the job with this identity.
-func (i Identity) ID() string { return Digest(i)[:12] }
+func (i Identity) ID() string {
+	// A log records a command as one line, in which the bounds of its arguments are lost.
+	i.Arguments = strings.Fields(strings.Join(i.Arguments, " "))
+	return Digest(i)[:12]
+}
 
 // Shown returns the identity as it may be stored and shown: without secrets, and with SQL cut short.
 func (i Identity) Shown(masker *secret.Masker) Identity {

@@ -27,6 +27,8 @@ type Run struct {
 	Reason   string  `json:"reason,omitempty"`
 	// Profile is nil when the run's event log could not be read.
 	Profile *Profile `json:"profile,omitempty"`
+	// Origin is set when import supplied the Profile.
+	Origin *Origin `json:"origin,omitempty"`
 }
 
 // NewID returns an id that sorts after every earlier one.

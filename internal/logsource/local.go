@@ -11,11 +11,12 @@ import (
 	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
+// clockSkew is how far a file server's clock may lag the driver's.
+const clockSkew = 10 * time.Minute
+
 // FindRun names the logs in a folder that carry a run's stamp. An application that starts several
 // contexts has several. Only logs that changed since the run began are opened.
 func FindRun(ctx context.Context, folder fs.FS, runID string, began time.Time) ([]string, error) {
-	// A file server's clock may lag this machine's.
-	const clockSkew = 10 * time.Minute
 	names, err := eventlog.List(folder, ".")
 	var found []string
 	for _, name := range names {

@@ -18,11 +18,13 @@ const minute = "2006-01-02 15:04"
 
 // Job is one line of the fleet.
 type Job struct {
-	ID      string       `json:"id"`
-	Name    string       `json:"name"`
-	Runs    int          `json:"runs"`
-	State   tuning.State `json:"state"`
-	LastRun time.Time    `json:"last_run,omitzero"`
+	ID    string       `json:"id"`
+	Name  string       `json:"name"`
+	Runs  int          `json:"runs"`
+	State tuning.State `json:"state"`
+	// Imported is set when it is known from logs alone, and so has no command.
+	Imported bool      `json:"imported"`
+	LastRun  time.Time `json:"last_run,omitzero"`
 	// Seconds is the time of its latest successful run that was no experiment.
 	Seconds float64 `json:"seconds"`
 	// LikelySaving is in core-hours over 30 days, with 8 GiB counted as a core.
@@ -33,7 +35,7 @@ type Job struct {
 func newJob(standing tuning.Standing) Job {
 	view := Job{
 		ID: standing.Job.ID, Name: standing.Job.Name, Runs: standing.Runs, State: standing.State, LastRun: standing.LastRun.Truncate(time.Second),
-		Seconds: rounded(standing.Seconds), LikelySaving: rounded(standing.MonthlySaving / 3600),
+		Seconds: rounded(standing.Seconds), LikelySaving: rounded(standing.MonthlySaving / 3600), Imported: standing.Job.OnlyImported(),
 	}
 	if proven := standing.Advice.Proven; proven != nil {
 		view.Speedup = &proven.Evidence.Speedup
@@ -56,7 +58,7 @@ func NewJobs(standings []tuning.Standing) Jobs {
 // Text is a table of the jobs.
 func (jobs Jobs) Text() string {
 	if len(jobs) == 0 {
-		return "No jobs yet. Start with: sparktune tune -- spark-submit your_job.py\n"
+		return "No jobs yet. Start with: sparktune tune -- spark-submit your_job.py\nOr record past runs with: sparktune import LOG_FOLDER\n"
 	}
 	var rows [][]string
 	for _, j := range jobs {
@@ -98,6 +100,8 @@ type Details struct {
 	// Findings come from the latest log of a run that was no experiment. They are not proven.
 	Findings []job.Finding `json:"findings"`
 	History  []Run         `json:"history"`
+	// LatestLog is where the latest of those runs that came from an import has its log.
+	LatestLog string `json:"latest_log,omitempty"`
 
 	version sparkconf.Version
 }
@@ -106,12 +110,17 @@ type Details struct {
 func NewDetails(details tuning.Details) Details {
 	stored := details.Job
 	view := Details{
-		Job: newJob(details.Standing), Identity: stored.Identity, Command: stored.Command, Dir: stored.Dir, Baseline: stored.Baseline,
+		Job: newJob(details.Standing), Identity: stored.Identity, Command: append([]string{}, stored.Command...), Dir: stored.Dir, Baseline: stored.Baseline,
 		DeclaredSafe: stored.Traits.DeclaredSafe, Recommendation: details.Advice.Proven, Reason: details.Advice.Why,
 		Findings: []job.Finding{}, History: newRuns(details.LatestRuns, details.Outputs), version: stored.Version,
 	}
 	if stored.Space != nil {
 		view.SpaceFile = stored.Space.File
+	}
+	for _, run := range details.LatestRuns {
+		if run.Origin != nil {
+			view.LatestLog = run.Origin.Log
+		}
 	}
 	for _, run := range slices.Backward(details.LatestRuns) {
 		if run.Profile != nil && run.Tuned() == (view.Recommendation != nil) && (run.SearchID == "" || !run.Tuned()) {
@@ -134,7 +143,15 @@ func (d Details) Text() string {
 	p.field("Arguments", strings.Join(d.Identity.Arguments, " "))
 	p.field("SQL", d.Identity.SQL)
 	p.field("Database", d.Identity.Database)
-	p.field("Command", human.Shorten(submit.Shell(d.Command), 2000))
+	if d.Identity.Plan != "" {
+		p.field("Matched by", "its name and its plan, for want of a command in its logs")
+	}
+	if d.Imported {
+		p.field("Command", "not kept from logs; to tune it: sparktune tune -- COMMAND")
+	} else {
+		p.field("Command", human.Shorten(submit.Shell(d.Command), 2000))
+	}
+	p.field("Latest log", d.LatestLog)
 	p.field("Folder", d.Dir)
 	p.field("Space", d.SpaceFile)
 	if d.DeclaredSafe {
@@ -165,6 +182,9 @@ func (d Details) writeHistory(p *page) {
 	output := ""
 	for _, run := range d.History {
 		detail := human.Shorten(brief(run.Settings), 100)
+		if run.Role == job.Imported {
+			detail = "as in the log of " + cmp.Or(run.AppID, "this run")
+		}
 		if run.Reason != "" {
 			detail += " (" + human.Shorten(run.Reason, 80) + ")"
 		}

@@ -69,6 +69,12 @@ func countsExecutors(conf sparkconf.Conf) bool {
 	return conf.Manager() == sparkconf.YARN || conf.Manager() == sparkconf.Kubernetes
 }
 
+// IsOption reports whether a word is one of spark-submit's options, and whether that takes a value.
+func IsOption(word string) (known, takesValue bool) {
+	found := flagNamed(word)
+	return found.name != "", found.takesValue
+}
+
 // flagNamed returns the zero flag for a word that names none.
 func flagNamed(word string) flag {
 	if at := slices.IndexFunc(flags, func(f flag) bool { return f.name == word || f.short != "" && f.short == word }); at >= 0 {

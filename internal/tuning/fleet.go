@@ -3,6 +3,7 @@ package tuning
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -115,4 +116,42 @@ func (s *Service) Show(ctx context.Context, reference string, runs int) (Details
 		}
 	}
 	return details, err
+}
+
+// MergeJobs makes one job of several that are the same work, under the id of the first, and returns it.
+func (s *Service) MergeJobs(ctx context.Context, references []string) (Standing, error) {
+	db, _, err := s.open(ctx)
+	if err != nil {
+		return Standing{}, err
+	}
+	defer db.Close()
+	var ids []string
+	for _, reference := range references {
+		stored, err := db.FindJob(ctx, reference)
+		if err != nil {
+			return Standing{}, err
+		}
+		ids = append(ids, stored.ID)
+	}
+	if err := db.MergeJobs(ctx, ids[0], ids[1:]...); err != nil {
+		return Standing{}, err
+	}
+	merged, err := db.Job(ctx, ids[0])
+	if err != nil {
+		return Standing{}, err
+	}
+	overview, err := db.Overview(ctx, merged, s.Now().Add(-recentFor))
+	return standingOf(overview), err
+}
+
+// noCommand is the answer to tuning an imported job by its id.
+func noCommand(imported job.Job) error {
+	return fmt.Errorf("%s is known only from its logs, and sparktune never runs a command that it found in a log\n"+
+		"Give the command after --, as in: sparktune tune -- spark-submit etl.py\nIf that makes a new job, sparktune jobs merge joins the two", imported.Name)
+}
+
+// isJob reports whether the subject is a job, or has been merged into it.
+func (t *tuner) isJob(ctx context.Context, stored job.Job) bool {
+	current, err := t.db.Job(ctx, t.sub.id)
+	return err == nil && current.ID == stored.ID
 }

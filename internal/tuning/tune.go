@@ -109,6 +109,9 @@ func (t *tuner) findSubject(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if stored.OnlyImported() {
+		return noCommand(stored)
+	}
 	argv, missing := secret.Fill(stored.Command, t.getenv)
 	if len(missing) > 0 {
 		return fmt.Errorf("%s is skipped: its command has secrets, which are not stored; set %s (sparktune show %s shows where each goes)",
@@ -118,7 +121,7 @@ func (t *tuner) findSubject(ctx context.Context) (err error) {
 	if stored.Named {
 		submission.Job = stored.ID
 	}
-	if t.sub, err = t.inspect(submission, stored.Dir); err == nil && t.sub.id != stored.ID {
+	if t.sub, err = t.inspect(submission, stored.Dir); err == nil && !t.isJob(ctx, stored) {
 		t.notifyf("the SQL of %s has changed, so it is now the job %s", stored.Name, t.sub.id)
 	}
 	return err

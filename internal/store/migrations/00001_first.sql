@@ -8,6 +8,15 @@ CREATE TABLE jobs (
     created_ms BIGINT       NOT NULL,
     document   TEXT         NOT NULL
 );
+CREATE INDEX jobs_by_name ON jobs (name);
+
+-- The id of a job that was merged into another, which now answers to both.
+CREATE TABLE merged_jobs (
+    id     VARCHAR(190) NOT NULL PRIMARY KEY,
+    job_id VARCHAR(190) NOT NULL,
+    FOREIGN KEY (job_id) REFERENCES jobs (id)
+);
+CREATE INDEX merged_jobs_by_job ON merged_jobs (job_id);
 
 CREATE TABLE searches (
     id          VARCHAR(36)  NOT NULL PRIMARY KEY,
@@ -42,3 +51,17 @@ CREATE TABLE recommendations (
     FOREIGN KEY (job_id) REFERENCES jobs (id)
 );
 CREATE INDEX recommendations_by_job ON recommendations (job_id, id);
+
+-- The logs that import has read, or is reading. All three names are digests.
+CREATE TABLE logs (
+    source         VARCHAR(32) NOT NULL,
+    id             VARCHAR(32) NOT NULL,
+    -- What the log was like when it was read or claimed.
+    version        VARCHAR(32) NOT NULL,
+    -- NULL while it is only claimed.
+    read_ms        BIGINT,
+    -- The first and last start among its runs that were left out for their time.
+    left_first_ms  BIGINT,
+    left_last_ms   BIGINT,
+    PRIMARY KEY (source, id)
+);

@@ -1,0 +1,114 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sparktune/sparktune/internal/eventlog"
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/secret"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/store"
+	"github.com/sparktune/sparktune/internal/submit"
+)
+
+// ErrNoRun is returned for a log that holds too little to tell one run from another.
+var ErrNoRun = errors.New("it records no application and no time")
+
+// defaultSQLName starts the name that spark-sql gives itself, which goes on with the driver's host.
+const defaultSQLName = "SparkSQL::"
+
+// Sight turns the summary of the log at a location into a run and the job that it belongs to.
+// It masks the summary in place, and nothing that it returns holds a secret.
+func Sight(summary *eventlog.Summary, location string, environ []string, now time.Time) (store.Sighting, error) {
+	if summary.Start == 0 {
+		return store.Sighting{}, ErrNoRun
+	}
+	// Old and cut-off logs have no id, but no two of them start in one millisecond under one name.
+	runID := job.ImportedID(cmp.Or(summary.AppID, summary.Name+strconv.FormatInt(summary.Start, 10)), summary.Attempt)
+
+	// The identity is worked out before anything is masked, as it is for a launch.
+	var identity job.Identity
+	var script sqlScript
+	var arguments []string
+	switch command := recordedCommand(summary); {
+	case command == nil:
+	case command.Program == submit.SparkSubmit:
+		identity, arguments = applicationIdentity(summary, command), command.Arguments
+	default:
+		if script, arguments = recordedSQL(summary, command), command.Arguments; len(script.statements) > 0 {
+			identity = job.SQLIdentity(script.statements, script.database)
+		}
+	}
+	masker := secret.NewMasker(environ, arguments)
+	for _, text := range append(script.statements, summary.Command) {
+		masker.LearnFrom(text)
+	}
+	for name, value := range summary.Properties {
+		masker.LearnSetting(name, value)
+	}
+
+	summaries := []*eventlog.Summary{summary}
+	profile := Profile(summaries, masker)
+	name := summary.Name
+	switch {
+	case strings.HasSuffix(name, redacted):
+		name = ""
+	case strings.HasPrefix(name, defaultSQLName):
+		name = cmp.Or(masker.Text(identity.Shown(masker).DisplayName("", script.file)), string(submit.SparkSQL))
+	}
+	if identity.Program == "" {
+		identity = job.PlanIdentity(human.Shorten(name, 400), planOf(summary, profile))
+	}
+
+	seen := store.Sighting{
+		Job: job.Job{
+			ID: identity.ID(), Created: now, Identity: shown(identity, masker),
+			Context: job.Context{Baseline: profile.Applied, Version: profile.Version},
+			Traits:  job.Traits{Streaming: profile.Effects.Streaming},
+		},
+		Run: job.Run{
+			ID: runID, Role: job.Imported, Started: time.UnixMilli(summary.Start), Baseline: profile.Applied,
+			Outcome: job.Outcome(summary.Outcome()), Seconds: float64(max(summary.End-summary.Start, 0)) / 1000,
+			ExitCode: summary.ExitCode, Reason: human.Excerpt(Failure(summaries), 300), Profile: profile,
+			Origin: &job.Origin{Log: masker.Text(location), Attempt: masker.Text(summary.Attempt), Ended: time.UnixMilli(summary.End)},
+		},
+		Launch: summary.Properties[sparkconf.RunKey],
+	}
+	name = cmp.Or(seen.Job.Identity.DisplayName(name, ""), "unnamed")
+	if given := summary.Properties[sparkconf.JobKey]; given != seen.Job.ID && usableName(given, masker) {
+		// A launch is stamped with its job's id, which is a name only if the user chose it.
+		if seen.Job.ID, seen.Job.Named = given, seen.Launch == "" || !isDigest(given); seen.Job.Named {
+			name = given
+		}
+	}
+	seen.Job.Name = human.Shorten(human.Line(masker.Text(human.Shorten(name, 4000))), 60)
+	seen.Run.JobID = seen.Job.ID
+	return seen, nil
+}
+
+func usableName(name string, masker *secret.Masker) bool {
+	return job.CheckName(name) == nil && !strings.HasSuffix(name, redacted) && masker.Text(name) == name
+}
+
+func isDigest(id string) bool {
+	return len(id) == len(job.Identity{}.ID()) && strings.Trim(id, "0123456789abcdef") == ""
+}
+
+// shown also hides the words that follow a secret up to the next flag: a log cannot show where a
+// secret with spaces in it ends.
+func shown(identity job.Identity, masker *secret.Masker) job.Identity {
+	identity = identity.Shown(masker)
+	afterSecret := false
+	identity.Arguments = slices.DeleteFunc(identity.Arguments, func(argument string) bool {
+		hidden := afterSecret && !strings.HasPrefix(argument, "-")
+		afterSecret = hidden || strings.HasSuffix(argument, secret.Mask)
+		return hidden
+	})
+	return identity
+}

@@ -1,0 +1,61 @@
+package job
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Imported is the role of a run that sparktune knows only from its log. Its Seconds are the
+// application's own, without the launcher's start-up.
+const Imported Role = "imported"
+
+// Origin says which log a run's Profile was imported from.
+type Origin struct {
+	// Log is its location, without credentials.
+	Log     string    `json:"log"`
+	Attempt string    `json:"attempt,omitempty"`
+	Ended   time.Time `json:"ended"`
+}
+
+// ImportedID is the id of an application attempt's run, wherever and however often its log is found.
+func ImportedID(appID, attempt string) string {
+	return uuid.NewSHA1(uuid.Nil, []byte(appID+"\x00"+attempt)).String()
+}
+
+// PlanIdentity identifies an application whose command is unknown, by its name and a digest of its plan.
+func PlanIdentity(name, plan string) Identity { return Identity{Name: maskVolatile(name), Plan: plan} }
+
+// OnlyImported reports whether the job is known from logs alone. It then has no command: one that
+// is rebuilt from a log could be anyone's, so it is never kept.
+func (j Job) OnlyImported() bool { return len(j.Command) == 0 }
+
+// Absorb returns a recorded run with what a log of it adds, and whether that is anything.
+func (r Run) Absorb(logged Run) (Run, bool) {
+	switch {
+	case r.Profile == nil:
+	case r.Origin == nil:
+		return r, false // The launch read the log itself.
+	case r.Profile.AppID != logged.Profile.AppID:
+		// The launch started several applications, so one log is a part of what it did.
+		profile := *r.Profile
+		changed := !profile.Partial
+		profile.Partial, r.Profile = true, &profile
+		return r, changed
+	case !logged.supersedes(r):
+		return r, false
+	}
+	if r.Role == Imported {
+		return logged, true
+	}
+	r.Profile, r.Origin = logged.Profile, logged.Origin
+	return r, true
+}
+
+// supersedes prefers a later attempt, and a fuller copy of the same one.
+func (r Run) supersedes(other Run) bool {
+	if r.Origin.Attempt == other.Origin.Attempt && !(r.Profile.Partial && other.Profile.Partial) {
+		return other.Profile.Partial
+	}
+	return r.Origin.Ended.After(other.Origin.Ended)
+}

@@ -1,0 +1,184 @@
+package logsource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/sparktune/sparktune/internal/eventlog"
+)
+
+// Site is the machine that logs are read from. Its environment holds the endpoints and the credentials.
+type Site struct {
+	Dir    string
+	Getenv func(name string) string
+}
+
+// Window bounds the times at which runs started: from Since, and before Until. A zero time is no bound.
+type Window struct{ Since, Until time.Time }
+
+// Overlaps reports whether any time from first to last lies in the window.
+func (w Window) Overlaps(first, last time.Time) bool {
+	return !last.Before(w.Since) && (w.Until.IsZero() || first.Before(w.Until))
+}
+
+// Log is one log, or one archive of logs, as a listing shows it.
+type Log struct {
+	Name string
+	// Size and Modified change whenever the content does. Modified is zero if it could not be found out.
+	Size     int64
+	Modified time.Time
+	// InProgress is set while Spark has not closed the log, which a killed driver never does.
+	InProgress bool
+}
+
+// Source is the logs at one location, as they were when it was opened.
+type Source struct {
+	// Location names it without its credentials.
+	Location string
+	Logs     []Log
+	folder
+}
+
+// folder is a place in a file system.
+type folder struct {
+	fsys fs.FS
+	root string
+	// release is nil when there is nothing to let go of.
+	release func()
+}
+
+// Open lists the logs at a path or a URL, leaving out those that it can tell started outside the
+// window. Its connections last until ctx ends or it is closed. No error holds a credential.
+func Open(ctx context.Context, location string, site Site, window Window) (*Source, error) {
+	source := &Source{}
+	var err error
+	if local, isLocal := site.localPath(location); isLocal {
+		source.Location = local
+		source.folder, err = openLocal(local)
+	} else {
+		var remote address
+		if remote, err = parseAddress(location); err != nil {
+			return nil, err
+		}
+		source.Location = remote.String()
+		source.folder, err = openRemote(ctx, remote, site, window)
+	}
+	if err == nil {
+		source.Logs, err = source.list(window)
+	}
+	if err == nil {
+		return source, nil
+	}
+	source.Close()
+	if pathError := new(fs.PathError); errors.As(err, &pathError) && errors.Is(err, fs.ErrNotExist) && err.Error() == pathError.Error() {
+		return nil, fmt.Errorf("cannot read %s: %w; check the path", source.Location, pathError.Err)
+	}
+	return nil, fmt.Errorf("cannot read %s: %w", source.Location, err)
+}
+
+func openLocal(location string) (folder, error) {
+	parent, name := filepath.Split(location)
+	if name == "" {
+		name = "."
+	}
+	_, err := os.Stat(location)
+	return folder{fsys: os.DirFS(parent), root: name}, err
+}
+
+func openRemote(ctx context.Context, at address, site Site, window Window) (folder, error) {
+	switch at.Scheme {
+	case "hdfs":
+		return openHDFS(ctx, at, site)
+	case "s3", "s3a", "s3n", "oss", "gs":
+		return openS3(ctx, at, site)
+	case "abfs", "abfss", "wasb", "wasbs":
+		return openAzure(ctx, at, site)
+	case "http", "https":
+		return openHistoryServer(ctx, at, site, window)
+	}
+	return folder{}, errors.New("sparktune does not know this kind of location; give a path, or a URL that starts with hdfs, s3, oss, gs, abfss, wasbs, http or https")
+}
+
+// Read summarises each application attempt in a log.
+func (s *Source) Read(ctx context.Context, log Log) ([]*eventlog.Summary, error) {
+	return eventlog.Read(ctx, s.fsys, log.Name)
+}
+
+// Locate says where a log is, without credentials.
+func (s *Source) Locate(log Log) string {
+	if log.Name == s.root {
+		return s.Location
+	}
+	return strings.TrimSuffix(s.Location, "/") + "/" + path.Base(log.Name)
+}
+
+// Close ends its connections.
+func (s *Source) Close() {
+	if s.release != nil {
+		s.release()
+	}
+}
+
+func (f folder) list(window Window) ([]Log, error) {
+	names, err := eventlog.List(f.fsys, f.root)
+	if err != nil {
+		return nil, err
+	}
+	// One listing describes every file; asking about each would cost a round trip apiece.
+	listed := map[string]fs.DirEntry{}
+	if len(names) > 1 {
+		entries, _ := fs.ReadDir(f.fsys, f.root)
+		for _, entry := range entries {
+			listed[path.Join(f.root, entry.Name())] = entry
+		}
+	}
+	var logs []Log
+	for _, name := range names {
+		log := Log{Name: name}
+		if f.measure(&log, name, listed[name], 0) != nil {
+			log = Log{Name: name} // Reading it will say what is wrong.
+		}
+		if log.Modified.IsZero() || !log.Modified.Add(clockSkew).Before(window.Since) {
+			logs = append(logs, log)
+		}
+	}
+	return logs, nil
+}
+
+// measure adds a file, or all that a folder holds, to a log. The entry may be nil.
+func (f folder) measure(log *Log, name string, entry fs.DirEntry, depth int) error {
+	// No log lies deeper, and links may form a loop.
+	const maxDepth = 3
+	var info fs.FileInfo
+	var err error
+	if entry != nil && entry.Type()&fs.ModeSymlink == 0 {
+		info, err = entry.Info()
+	} else {
+		info, err = fs.Stat(f.fsys, name)
+	}
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() || depth == maxDepth {
+		log.Size += info.Size()
+		log.InProgress = log.InProgress || eventlog.InProgress(name)
+		if info.ModTime().After(log.Modified) {
+			log.Modified = info.ModTime()
+		}
+		return nil
+	}
+	entries, err := fs.ReadDir(f.fsys, name)
+	for _, inner := range entries {
+		if err == nil && !strings.HasPrefix(inner.Name(), ".") {
+			err = f.measure(log, path.Join(name, inner.Name()), inner, depth+1)
+		}
+	}
+	return err
+}
