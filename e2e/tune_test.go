@@ -130,7 +130,7 @@ func TestAQueryIsTunedAndRun(t *testing.T) {
 func TestAnApplicationIsTunedAndRun(t *testing.T) {
 	sparktest.Each(t, func(t *testing.T, spark sparktest.Spark) {
 		sh, _, visitors := onCluster(t, spark, copiedSettings)
-		sh.Environ = append(sh.Environ, "SPARKTUNE_HOME=my störe", "LC_ALL=C.UTF-8")
+		sh.Environ = append(sh.Environ, "SPARKTUNE_HOME=my store")
 		script, _ := filepath.Abs("testdata/visits.py")
 		command := []string{"--", "spark-submit", "--executor-memory", "900m", script, filepath.Join(sh.Dir, "visits.csv"), filepath.Join(sh.Dir, "out")}
 		result := tune(sh, append([]string{"--runs", "5", "--rerun-safe"}, command...)...)
@@ -142,7 +142,7 @@ func TestAnApplicationIsTunedAndRun(t *testing.T) {
 		if got := csvLines(t, filepath.Join(sh.Dir, "out")); !slices.Equal(got, untuned) || !slices.Equal(got, expectedLines(visitors, ",")) {
 			t.Errorf("the tuned run wrote %q, and the untuned one %q", got, untuned)
 		}
-		checkTunedRun(t, sh, result, "my störe/runs/*/events")
+		checkTunedRun(t, sh, result, "my store/runs/*/events")
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -122,7 +123,7 @@ func (a act) beginLog(dir string) (end func()) {
 		return func() {}
 	}
 	id := fmt.Sprint("local-", os.Getpid())
-	log := must(os.Create(filepath.Join(strings.TrimPrefix(conf.Get(sparkconf.EventLogDir), "file://"), id)))
+	log := must(os.Create(filepath.Join(must(url.Parse(conf.Get(sparkconf.EventLogDir))).Path, id)))
 	event := func(name, fields string, args ...any) {
 		fmt.Fprintf(log, `{"Event":"%s",%s}`+"\n", name, fmt.Sprintf(strings.ReplaceAll(fields, "NOW", fmt.Sprint(time.Now().UnixMilli())), args...))
 	}

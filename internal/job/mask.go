@@ -12,7 +12,7 @@ var volatile = sync.OnceValue(func() (p struct{ id, time, part *regexp.Regexp })
 		year  = `(?:19|20)\d\d`
 		month = `(?:0?[1-9]|1[0-2])`
 		day   = `(?:[12]\d|3[01]|0?[1-9])`
-		clock = `(?:[T _-]?[0-2]\d(?:[:_-]?[0-5]\d){0,2}(?:[.,]\d{1,9})?(?:Z|[+-][01]\d:?[03][05])?)?`
+		clock = `(?:[T _-]?[0-2]\d(?:[:_-]?[0-5]\d){0,2}(?:\.\d{1,9})?(?:Z|[+-][01]\d:?[03][05])?)?`
 	)
 	p.id = regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,64}` +
 		`|(?:scheduled|manual|backfill|dataset_triggered|asset_triggered)__[\w:.+-]+` + // Airflow
@@ -28,16 +28,49 @@ var volatile = sync.OnceValue(func() (p struct{ id, time, part *regexp.Regexp })
 })
 
 // maskVolatile hides what changes from one run of a job to the next: dates, times, UUIDs and run ids.
+// The patterns are slow and a script can be long, so they see only the phrases that hold digits.
 func maskVolatile(text string) string {
-	if !strings.ContainsAny(text, "0123456789") {
+	var masked strings.Builder
+	start, digits := 0, 0
+	for at := 0; at <= len(text); at++ {
+		if at < len(text) && !endsPhrase(text, at) {
+			if isDigit(text[at]) {
+				digits++
+			}
+			continue
+		}
+		masked.WriteString(maskPhrase(text[start:at], digits))
+		masked.WriteString(text[at:min(at+1, len(text))])
+		start, digits = at+1, 0
+	}
+	return masked.String()
+}
+
+// endsPhrase is true of the separators that no pattern spans. A space may part a date from its time.
+func endsPhrase(text string, at int) bool {
+	if text[at] == ' ' {
+		return at == 0 || at+1 == len(text) || !isDigit(text[at-1]) || !isDigit(text[at+1])
+	}
+	return strings.IndexByte("(),;\n", text[at]) >= 0
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+func maskPhrase(text string, digits int) string {
+	if digits >= 4 && (len(text) >= 32 || strings.Contains(text, "_")) {
+		text = volatile().id.ReplaceAllString(text, "<id>")
+	}
+	if digits > 0 && strings.Contains(text, "=") {
+		text = volatile().part.ReplaceAllString(text, "$1$2<n>")
+	}
+	if digits < 6 {
 		return text
 	}
-	text = volatile().part.ReplaceAllString(volatile().id.ReplaceAllString(text, "<id>"), "$1$2<n>")
 	var masked strings.Builder
 	done := 0
 	for _, match := range volatile().time.FindAllStringSubmatchIndex(text, -1) {
 		start, end := match[2], match[3]
-		partOfNumber := start > 0 && '0' <= text[start-1] && text[start-1] <= '9'
+		partOfNumber := start > 0 && isDigit(text[start-1])
 		// 1500000000 is a count: no scheduler's time is that round.
 		if partOfNumber || strings.HasSuffix(text[start:end], "00000000") {
 			continue

@@ -42,9 +42,10 @@ func (sub *subject) planLogging(folder string) (logging, error) {
 		return logging{blind: "its command switches event logging off"}, nil
 	case proxied:
 		return logging{blind: "it runs as another user"}, nil
-	// Hadoop and Spark read such characters in a path as escapes, patterns or variables, and not all in the same way.
-	case strings.ContainsAny(folder, `%:?#*[]{}$\`):
-		return logging{blind: "Spark could misread the path of SPARKTUNE_HOME"}, nil
+	// Hadoop and Spark read other characters as escapes, patterns or variables, and Java cannot open
+	// a path beyond ASCII in the bare locale that cron gives it.
+	case !regexp.MustCompile(`^[\w /.@+=,~-]+$`).MatchString(folder):
+		return logging{blind: "Spark could misread the path of sparktune's folder; set SPARKTUNE_HOME to one in plain letters and digits"}, nil
 	case sub.masker.JobHasSecrets():
 		return logging{dir: filepath.Join(folder, transientName), private: true}, nil
 	}
@@ -111,7 +112,7 @@ func (l logging) prepare() error {
 func (sub *subject) commandFor(run job.Run, log logging) []string {
 	added := sparkconf.Settings{sparkconf.JobKey: sub.id, sparkconf.RunKey: run.ID}
 	if log.private {
-		added[sparkconf.EventLogEnabled], added[sparkconf.EventLogDir] = "true", "file://"+log.dir
+		added[sparkconf.EventLogEnabled], added[sparkconf.EventLogDir] = "true", "file://"+strings.ReplaceAll(log.dir, " ", "%20")
 	}
 	return sub.command.With(run.Settings.Merge(added))
 }

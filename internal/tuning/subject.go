@@ -38,6 +38,8 @@ type subject struct {
 	launcherErr error
 
 	id, name string
+	// named is set when the user chose the id.
+	named    bool
 	identity job.Identity
 	code     code
 	// sql is nil for an application.
@@ -79,7 +81,7 @@ func (s *Service) inspect(submission Submission, dir string) (*subject, error) {
 			return nil, badCommand{err}
 		}
 		if given != sub.id {
-			sub.id, sub.name = given, given
+			sub.id, sub.name, sub.named = given, given, true
 		}
 	}
 	sub.name = human.Shorten(human.Line(sub.masker.Text(human.Shorten(sub.name, 4000))), 60)
@@ -187,7 +189,7 @@ func (sub *subject) update(stored *job.Job, recommendations []job.Recommendation
 	if sub.RerunSafe != nil {
 		stored.Traits.DeclaredSafe = *sub.RerunSafe
 	}
-	stored.Name, stored.Identity, stored.Named = sub.name, sub.identity.Shown(sub.masker), sub.id != sub.identity.ID()
+	stored.Name, stored.Identity, stored.Named = sub.name, sub.identity.Shown(sub.masker), sub.named
 	stored.Command, stored.Dir = sub.masker.Template(sub.Argv), sub.site.Dir
 	stored.Context = sub.context(*stored, recommendations)
 }

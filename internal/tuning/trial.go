@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"syscall"
 	"time"
 
@@ -196,12 +197,12 @@ func errorIn(output *os.File) string {
 	size, _ := output.Seek(0, io.SeekEnd)
 	tail, _ := io.ReadAll(io.NewSectionReader(output, max(size-tailBytes, 0), tailBytes))
 	for _, pattern := range []string{
-		`(?m)^(?:\[[A-Z_.]{6,}\] |[\w.]*(?:Error|Exception)\b[: ]|Exception in thread|Error: ).*`, // Spark's, Python's or the JVM's own last word
+		`(?m)^(?:\[[A-Z_.]{6,}\] |(?:: )?[\w.]*(?:Error|Exception)\b[: ]|Exception in thread|Error: ).*`, // Spark's, Python's or the JVM's own last word
 		`(?m)^.*(?:ERROR|[Ee]rror|can't open).*`,
 		`(?m)^.*\S.*`,
 	} {
 		if lines := regexp.MustCompile(pattern).FindAll(tail, -1); len(lines) > 0 {
-			return string(lines[len(lines)-1])
+			return strings.TrimPrefix(string(lines[len(lines)-1]), ": ")
 		}
 	}
 	return ""
