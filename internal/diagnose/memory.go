@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
@@ -12,94 +11,68 @@ import (
 
 const gcShareLimit = 0.1
 
-func (d *Diagnosis) heap() float64 { return d.Conf.Number(d.Conf.HeapKey(), sparkconf.GiB) }
-
-// ShortOfMemory reports whether the run spilled, collected garbage for long or ran out of memory.
+// ShortOfMemory reports whether the run spilled, collected garbage for long, lost its cache or ran out of memory.
 func (d *Diagnosis) ShortOfMemory() bool {
-	return d.Totals.DiskSpillBytes > 0 || float64(d.Totals.GCMs) > gcShareLimit*float64(d.Totals.RunMs) || d.OutOfMemory()
+	return d.Totals.DiskSpillBytes > 0 || float64(d.Totals.GCMs) > gcShareLimit*float64(d.Totals.RunMs) || d.found(gcRule, cacheRule) || d.OutOfMemory()
 }
 
-func (d *Diagnosis) spill() (findings []Finding) {
-	// Sorting rows, writing them out and merging them back in, by their size in memory.
-	const bytesPerMs = 200 * sparkconf.KiB
-	for _, stage := range d.stages(func(s *eventlog.Stage) bool { return s.DiskSpillBytes > 0 && !Skewed(s) }) {
-		saved := d.wallSeconds(stage, min(float64(stage.MemorySpillBytes)/bytesPerMs, 0.4*float64(stage.RunMs)))
-		f := finding("spill", stage, saved, fmt.Sprintf("%s spilled %s to disk (%s in memory); each had %s to work in.", human.Count(stage.Tasks, "task"),
-			human.Bytes(stage.DiskSpillBytes), human.Bytes(stage.MemorySpillBytes), human.Bytes(d.layout.TaskBytes)))
-		// What was spilled, and the last fill that stayed in memory.
-		needed := float64(stage.MemorySpillBytes)/float64(stage.Tasks) + d.layout.TaskBytes/2
-		factor := math.Ceil(max(1.5*needed/d.layout.TaskBytes, 2))
-		if smaller, possible := d.smallerTasks(f, stage, factor); possible {
-			findings = append(findings, smaller)
-		} else {
-			findings = append(findings, f.advise("Give each task more memory, or raise the partition count where the code sets it.",
-				d.Conf.HeapKey(), sizeAbove(d.heap()*min(factor, 2))))
-		}
-	}
-	return findings
-}
-
-// smallerTasks advises the settings that cut a stage's tasks to a fraction of their size, if any do.
-func (d *Diagnosis) smallerTasks(f Finding, stage *eventlog.Stage, factor float64) (Finding, bool) {
-	conf, partitions := d.confAt(stage), float64(stage.Partitions)
-	target := d.wholeWaves(partitions * factor)
-	switch key := conf.PartitionsKey(); {
-	case readsShuffle(stage) && isSQL(stage):
-		var pairs []string
-		merges := conf.Bool(sparkconf.Adaptive) && conf.Bool(sparkconf.Coalesce)
-		merged := merges && slices.Contains(stage.Operators, "AQEShuffleRead")
-		if configured := conf.Number(key, 0); configured != partitions && !merged {
-			return f, false
-		} else if configured < target {
-			pairs = append(pairs, key, count(target))
-		}
-		// Adaptive execution would merge the new partitions again, up to the advisory size.
-		if size := float64(stage.ShuffleReadBytes) / target; merges && size > 0 && size < conf.Number(sparkconf.AdvisorySize, 0) {
-			pairs = append(pairs, sparkconf.AdvisorySize, sizeAbove(size))
-		}
-		return f.advise("Use smaller shuffle partitions, so that each fits in memory.", pairs...), len(pairs) > 0
-	case readsShuffle(stage) && conf.Number(sparkconf.DefaultParallelism, partitions) == partitions:
-		return f.advise("Use more partitions, so that each fits in memory. A count given in the code beats this setting.",
-			sparkconf.DefaultParallelism, count(target)), true
-	case scansFiles(stage):
-		split := min(conf.Number(sparkconf.SplitSize, 0), 2*float64(stage.Input.Max)) / factor
-		return f.advise("Read smaller splits, so that each fits in memory.", sparkconf.SplitSize, sizeAbove(split)), split >= 4*sparkconf.MiB
-	}
-	return f, false
-}
+// peakHeapIsKnown reports whether Spark, which by default looks every ten seconds, saw the heap at work often enough.
+func (d *Diagnosis) peakHeapIsKnown() bool { return d.Usage.PeakHeap > 0 && d.Timeline.Tasks >= 60_000 }
 
 func (d *Diagnosis) garbageCollection() (findings []Finding) {
-	// Some collection is the price of any JVM.
-	const healthyShare = 0.04
-	for _, stage := range d.stages(func(s *eventlog.Stage) bool { return float64(s.GCMs) > gcShareLimit*float64(s.RunMs) }) {
-		saved := d.wallSeconds(stage, float64(min(stage.GCMs, stage.RunMs))-healthyShare*float64(stage.RunMs))
-		findings = append(findings, finding("gc", stage, saved, fmt.Sprintf("Garbage collection took %s of its tasks' time, in a heap of %s.",
-			human.Percent(float64(stage.GCMs)/float64(max(stage.RunMs, 1))), human.Bytes(d.heap()))).
-			advise("Give the executors a larger heap.", d.Conf.HeapKey(), sizeAbove(2*d.heap())))
+	if d.found(heapMemory) {
+		return nil // a heap always thrashes before it runs out
+	}
+	for _, stage := range d.ran {
+		share := min(float64(stage.GCMs)/float64(max(stage.RunMs, 1)), 1)
+		// One pause can be most of a short stage.
+		if share <= gcShareLimit || d.wallSeconds(stage, float64(stage.RunMs)) < 1 {
+			continue
+		}
+		// Twice the heap is collected half as often.
+		f := finding(gcRule, stage, d.wallSeconds(stage, share*float64(stage.RunMs)/2),
+			fmt.Sprintf("Garbage collection took %s of its tasks' time, in a heap of %s.", human.Percent(share), human.Bytes(d.heap())))
+		if d.peakHeapIsKnown() && float64(d.Usage.PeakHeap) < d.heap()/2 {
+			f = f.advise("The heap was never half full, so a larger one will not help: create fewer objects in the code, or set -Xms to the heap's size.")
+		} else {
+			f = f.advise("Give the executors a larger heap.", d.Conf.HeapKey(), sizeAbove(2*d.heap()))
+		}
+		findings = append(findings, f)
 	}
 	return findings
 }
 
 func (d *Diagnosis) oversizedMemory() []Finding {
-	const usedShare, headroom, leastHeap = 0.6, 1.3, sparkconf.GiB
-	if d.ShortOfMemory() || d.Partial || d.Totals.Tasks == 0 || d.Outcome() == eventlog.Failed {
+	const usedShare, headroom, leastHeap, leastForSlot = 0.6, 1.3, sparkconf.GiB, 384 * sparkconf.MiB
+	if d.ShortOfMemory() || d.found(missedBroadcastRule, oversizedBroadcastRule) || d.Partial || d.Totals.Tasks == 0 || d.Outcome() == eventlog.Failed {
 		return nil
 	}
-	// Polling can miss a peak, but each task reports its own.
-	byTasks := 2 * float64(d.Totals.PeakExecutionMemory) * d.layout.Slots / d.layout.Executors / d.Conf.Number(sparkconf.MemoryFraction, 0.6)
-	needed := max(headroom*float64(d.Usage.PeakHeap), byTasks, leastHeap)
-	evidence := fmt.Sprintf("Executors used at most %s of a %s heap.", human.Bytes(d.Usage.PeakHeap), human.Bytes(d.heap()))
-	if d.Usage.PeakHeap == 0 {
-		if slices.ContainsFunc(d.Stages, func(s eventlog.Stage) bool { return s.Cached || !isSQL(&s) && s.Tasks > 0 }) {
-			return nil // caches and RDD code use memory that no task reports
-		}
+	// Polling can miss a peak, but each task reports its own; advice to use fewer partitions would raise it.
+	taskBytes := float64(d.Totals.PeakExecutionMemory)
+	if d.found(tooManyTasksRule) {
+		taskBytes = max(taskBytes, inMemoryGrowth*min(float64(d.Totals.ShuffleReadBytes)/d.layout.Slots, fullPartitionBytes))
+	}
+	managed := 2 * (taskBytes*d.slotsEach() + d.cachedBytes()/d.layout.Executors) / max(d.Conf.Number(sparkconf.MemoryFraction, 0.6), 0.05)
+	needed := max(headroom*float64(d.Usage.PeakHeap), managed, leastHeap, leastForSlot*d.slotsEach())
+	if !d.peakHeapIsKnown() {
 		needed = max(needed, d.heap()/4)
-		evidence = fmt.Sprintf("No task needed more than %s, and none spilled, in a %s heap.", human.Bytes(d.Totals.PeakExecutionMemory), human.Bytes(d.heap()))
+	}
+	evidence := fmt.Sprintf("Executors used at most %s of a heap of %s.", human.Bytes(d.Usage.PeakHeap), human.Bytes(d.heap()))
+	if d.Usage.PeakHeap == 0 {
+		// Caches and RDD code use memory that no task reports, and Spark 2 reports none at all.
+		if !d.canAdapt() || slices.ContainsFunc(d.ran, func(s *eventlog.Stage) bool { return s.Cached || !isSQL(s) && s.InputBytes+s.ShuffleReadBytes > 0 }) || len(d.Queries) == 0 {
+			return nil
+		}
+		evidence = fmt.Sprintf("In a heap of %s, no task spilled or took more than %s to sort and hash.", human.Bytes(d.heap()), human.Bytes(max(d.Totals.PeakExecutionMemory, sparkconf.MiB)))
 	}
 	if needed > usedShare*d.heap() {
 		return nil
 	}
-	f := finding("oversized-memory", nil, 0, evidence).advise("Use a smaller heap.", d.Conf.HeapKey(), sizeAbove(needed))
+	f := finding(oversizedMemoryRule, nil, 0, evidence).advise("Use a smaller heap.", d.Conf.HeapKey(), sizeAbove(needed))
+	// The overhead follows the heap unless it is set, and nothing here shows that less of it would do.
+	if overhead := d.Conf.Overhead("executor"); d.Conf.With(f.Settings).Overhead("executor") < overhead && d.Conf.Python {
+		f.Settings[sparkconf.ExecutorOverhead] = sparkconf.FormatSize(int64(overhead))
+	}
 	f.SavesCost = 1 - d.Conf.With(f.Settings).Layout(d.Usage.Granted).CostRate/d.Conf.Layout(d.Usage.Granted).CostRate
 	return []Finding{f}
 }

@@ -2,119 +2,140 @@ package diagnose
 
 import (
 	"cmp"
-	"container/heap"
+	"math"
 	"slices"
-	"sort"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
-	"github.com/sparktune/sparktune/internal/job"
 )
 
-// stageModel replays a run on any number of slots. A stage waits for every stage that had ended
-// when it began, and then for the same driver time as before; stages that overlapped share the
-// slots, first come first served. A task takes as long wherever it runs.
+// stageModel replays a run on any number of slots, in time linear in its stages. A stage waits for
+// the stage that ended last before it was submitted and for its own query's earlier ones, and then for
+// the same driver time as before. Stages share the slots first come first served. A task takes as long
+// wherever it runs, but for the first on each slot. Times are in milliseconds.
 type stageModel struct {
 	start, end int64
-	slots      int
-	// stages are in order of their first task.
-	stages []modelStage
-	// byEnd holds the indexes of stages in order of their end.
-	byEnd []int
+	slots      float64
+	// stages are in order of submission, and byEnd holds their indexes in order of their end.
+	stages  []modelStage
+	byEnd   []int
+	queries int
+	// busy is the number of slots in use, with each stage's work spread evenly over its time.
+	busy curve
 	// replayed is the model's time for the run as it was, against which other replays are read.
 	replayed float64
 }
 
 type modelStage struct {
 	*eventlog.Stage
-	begin, end int64
-	// waitsFor counts the leading entries of byEnd that had ended by begin.
+	submitted, begin, end int64
+	// waitsFor counts the leading entries of byEnd that had ended by submitted.
 	waitsFor int
+	// query numbers its SQL execution from zero.
+	query int
+	// held is the slots that the run had meanwhile, which is less than its peak while executors come and go.
+	held float64
+	// The others leave out warmUp.
+	warmUp, work, shortest, longest float64
 }
 
-func newStageModel(summary *eventlog.Summary, slots int) stageModel {
-	m := stageModel{start: summary.Start, end: max(summary.End, summary.Start), slots: max(slots, 1)}
-	for i := range summary.Stages {
-		if stage := &summary.Stages[i]; stage.Tasks > 0 {
-			begin := min(max(cmp.Or(stage.FirstLaunch, stage.Submitted), m.start), m.end)
-			m.stages = append(m.stages, modelStage{Stage: stage, begin: begin, end: min(max(cmp.Or(stage.Completed, m.end), begin), m.end)})
-			m.byEnd = append(m.byEnd, len(m.byEnd))
+func (d *Diagnosis) newStageModel() stageModel {
+	m := stageModel{start: d.Start, end: max(d.End, d.Start), slots: d.layout.Slots, stages: make([]modelStage, len(d.ran)), byEnd: make([]int, len(d.ran))}
+	queries, work := make(map[int64]int, len(d.byQuery)), make([]span, len(d.ran))
+	for i, stage := range d.ran {
+		if _, known := queries[stage.Query]; !known {
+			queries[stage.Query] = len(queries)
 		}
+		s := modelStage{Stage: stage, query: queries[stage.Query], warmUp: warmUpMs(stage)}
+		s.begin, s.end = m.during(stage)
+		s.submitted = max(min(cmp.Or(stage.Submitted, s.begin), s.begin), m.start)
+		s.work = max(float64(stage.TaskMs)-s.warmUp*float64(stage.Cold.Tasks), 0)
+		mean := s.work / float64(stage.Tasks)
+		s.shortest, s.longest = min(float64(stage.TaskTime.Min), mean), max(longestTaskMs(stage), mean)
+		work[i] = span{s.begin, s.end, float64(stage.TaskMs) / float64(max(s.end-s.begin, 1))}
+		s.held = min(max(d.Usage.executors.mean(s.begin, s.end)*d.slotsEach(), work[i].amount, 1), m.slots)
+		m.stages[i], m.byEnd[i] = s, i
 	}
-	slices.SortStableFunc(m.stages, func(a, b modelStage) int { return cmp.Compare(a.begin, b.begin) })
-	slices.SortStableFunc(m.byEnd, func(a, b int) int { return cmp.Compare(m.stages[a].end, m.stages[b].end) })
+	m.queries, m.busy = len(queries), newCurve(work)
+	bySubmission := func(a, b modelStage) int {
+		return cmp.Or(cmp.Compare(a.submitted, b.submitted), a.ID-b.ID, a.Attempt-b.Attempt)
+	}
+	slices.SortFunc(m.stages, bySubmission)
+	slices.SortFunc(m.byEnd, func(a, b int) int { return cmp.Or(cmp.Compare(m.stages[a].end, m.stages[b].end), a-b) })
+	ended := 0
 	for i := range m.stages {
-		m.stages[i].waitsFor = sort.Search(len(m.byEnd), func(at int) bool {
-			other := m.byEnd[at]
-			return m.stages[other].end > m.stages[i].begin || m.stages[other].end == m.stages[i].begin && other >= i
-		})
+		for m.byEnd[ended] < i && m.stages[m.byEnd[ended]].end <= m.stages[i].submitted {
+			ended++
+		}
+		m.stages[i].waitsFor = ended
 	}
 	m.replayed = m.replay(m.slots)
 	return m
 }
 
-// predict returns the run's seconds on a number of slots.
-func (m stageModel) predict(slots int) float64 {
-	observed := float64(m.end - m.start)
-	return max(observed+m.replay(max(slots, 1))-m.replayed, observed*float64(m.slots)/float64(max(slots, m.slots))) / 1000
+// during is the time from a stage's first task to its end, within the run's own.
+func (m *stageModel) during(stage *eventlog.Stage) (begin, end int64) {
+	begin = min(max(cmp.Or(stage.FirstLaunch, stage.Submitted), m.start), m.end)
+	return begin, min(max(cmp.Or(stage.Completed, m.end), begin), m.end)
 }
 
-// replay returns when the last stage ends, in milliseconds from the start.
-func (m stageModel) replay(slots int) float64 {
-	free := make(slotHeap, slots)
-	ends := make([]float64, len(m.stages))
-	waited, latest, last := 0, 0.0, 0.0
-	for i, stage := range m.stages {
+// predict returns the run's seconds on a number of slots.
+func (m *stageModel) predict(slots float64) float64 {
+	observed := float64(m.end - m.start)
+	return max(observed+m.replay(slots)-m.replayed, observed*min(m.slots/slots, 1)) / 1000
+}
+
+// replay returns when the last stage ends, from the start.
+func (m *stageModel) replay(limit float64) (last float64) {
+	ends, queryEnds := make([]float64, len(m.stages)), make([]float64, m.queries)
+	// By launched every earlier task has a slot, and before drained their work cannot be done.
+	var launched, drained float64
+	waited := 0
+	for i := range m.stages {
+		stage := &m.stages[i]
 		for ; waited < stage.waitsFor; waited++ {
-			latest = max(latest, ends[m.byEnd[waited]])
+			query := m.stages[m.byEnd[waited]].query
+			queryEnds[query] = max(queryEnds[query], ends[m.byEnd[waited]])
 		}
-		since := m.start
-		if stage.waitsFor > 0 {
-			since = m.stages[m.byEnd[stage.waitsFor-1]].end
+		ready := float64(stage.submitted - m.start)
+		if waited > 0 {
+			trigger := &m.stages[m.byEnd[waited-1]]
+			ready = max(queryEnds[trigger.query], queryEnds[stage.query]) + float64(stage.submitted-trigger.end)
 		}
-		ready := latest + float64(stage.begin-since)
-		for _, duration := range taskDurations(stage.Stage, slots) {
-			free[0] = max(free[0], ready) + duration
-			ends[i] = max(ends[i], free[0])
-			heap.Fix(free, 0)
-		}
+		slots := max(math.Round(min(limit, stage.held*max(limit/m.slots, 1))), 1)
+		start := max(ready, launched)
+		launched = start + max(stage.work/slots-stage.work/float64(stage.Tasks), 0)
+		drained = max(drained, ready) + stage.work/slots
+		ends[i] = stage.warmUp + max(start+stage.alone(slots), drained)
 		last = max(last, ends[i])
 	}
 	return last
 }
 
-// taskDurations rebuilds a stage's tasks from their spread, longest first, adding up to their real time.
-func taskDurations(stage *eventlog.Stage, slots int) []float64 {
-	// Past a few waves the tasks pack evenly, and one piece for each slot stands for them all.
-	const evenWaves = 8
-	spread, total := stage.TaskTime, float64(stage.TaskMs)
-	if stage.Tasks > evenWaves*int64(slots) {
-		first := max(total/float64(slots), float64(spread.Max))
-		return append([]float64{first}, slices.Repeat([]float64{max(total-first, 0) / float64(max(slots-1, 1))}, slots-1)...)
+// alone is a stage's expected time with the slots to itself. What every task takes goes in whole
+// waves and the rest packs evenly; the longest task may start at any time, and stick out at the end.
+func (s *modelStage) alone(slots float64) float64 {
+	tasks := float64(s.Tasks)
+	mean := s.work / tasks
+	if tasks <= slots {
+		return s.longest
 	}
-	durations, rest := make([]float64, stage.Tasks), 0.0
-	durations[0] = float64(spread.Max)
-	for i := 1; i < len(durations); i++ {
-		rank := 1 - float64(i)/float64(len(durations)-1)
-		durations[i] = 1 + float64(spread.Min) + float64(spread.Median-spread.Min)*min(rank/0.5, 1)
-		if rank >= 0.95 {
-			durations[i] = 1 + float64(spread.P95)
-		}
-		rest += durations[i]
+	packed := max(math.Ceil(tasks/slots)*s.shortest+(s.work-tasks*s.shortest)/slots, mean)
+	excess, window := s.longest-mean, packed-mean
+	if excess >= window {
+		return min(s.longest+window/2, max(s.work, s.longest))
 	}
-	for i := 1; i < len(durations); i++ {
-		durations[i] *= max(total-durations[0], 0) / rest
-	}
-	return durations
+	return min(packed+excess*excess/window/2, max(s.work, s.longest))
 }
 
-// slotHeap holds the time at which each slot is next free. Its size never changes.
-type slotHeap []float64
-
-func (h slotHeap) Len() int           { return len(h) }
-func (h slotHeap) Less(i, j int) bool { return h[i] < h[j] }
-func (h slotHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (slotHeap) Push(any)             {}
-func (slotHeap) Pop() any             { return nil }
+// spareShare is how much of the room that a stage left was not used by other stages either.
+func (m *stageModel) spareShare(stage *eventlog.Stage) float64 {
+	begin, end := m.during(stage)
+	own := float64(stage.TaskMs) / float64(max(end-begin, 1))
+	if own >= m.slots {
+		return 0
+	}
+	return min(max((m.slots-m.busy.mean(begin, end))/(m.slots-own), 0), 1)
+}
 
 // Timeline splits a run's time, in milliseconds.
 type Timeline struct {
@@ -124,66 +145,24 @@ type Timeline struct {
 	CriticalPath []*eventlog.Stage
 }
 
-func (m stageModel) timeline() Timeline {
+func (m *stageModel) timeline() Timeline {
 	if len(m.stages) == 0 {
 		return Timeline{Driver: m.end - m.start}
 	}
-	t := Timeline{StartUp: m.stages[0].begin - m.start}
-	covered := m.start
-	for _, stage := range m.stages {
-		t.Tasks += max(stage.end-max(stage.begin, covered), 0)
-		covered = max(covered, stage.end)
+	var t Timeline
+	earliest := m.end
+	for _, at := range slices.Backward(m.byEnd) {
+		stage := &m.stages[at]
+		t.Tasks += max(min(stage.end, earliest)-stage.begin, 0)
+		earliest = min(earliest, stage.begin)
 	}
+	t.StartUp = earliest - m.start
 	t.Driver = m.end - m.start - t.StartUp - t.Tasks
 	for count := len(m.byEnd); count > 0; {
-		stage := m.stages[m.byEnd[count-1]]
+		stage := &m.stages[m.byEnd[count-1]]
 		t.CriticalPath = append(t.CriticalPath, stage.Stage)
 		count = min(stage.waitsFor, count-1)
 	}
 	slices.Reverse(t.CriticalPath)
 	return t
-}
-
-// Scaling predicts the run's time from an eighth of its slots to four times as many.
-func (d *Diagnosis) Scaling() []job.Scale {
-	var points []job.Scale
-	for _, factor := range []float64{0.125, 0.25, 0.5, 0.75, 1, 1.5, 2, 4} {
-		slots := max(int(d.layout.Slots*factor), 1)
-		if len(points) == 0 || slots > points[len(points)-1].Slots {
-			points = append(points, job.Scale{Slots: slots, Seconds: d.model.predict(slots)})
-		}
-	}
-	return points
-}
-
-// Prediction is a run's time and cost with some number of executors of the same size.
-type Prediction struct {
-	Executors int
-	Seconds   float64
-	// Cost is relative to the run as it was.
-	Cost float64
-}
-
-// Predictions covers a quarter of the run's executors to four times as many. It is empty in local mode.
-func (d *Diagnosis) Predictions() (predictions []Prediction) {
-	if d.Conf.CountKey() == "" || d.Usage.Granted.Executors == 0 || d.Totals.Tasks == 0 {
-		return nil
-	}
-	for _, factor := range []float64{0.25, 0.5, 1, 2, 4} {
-		executors := max(int(d.layout.Executors*factor), 1)
-		if len(predictions) == 0 || executors > predictions[len(predictions)-1].Executors {
-			predictions = append(predictions, d.Predict(executors))
-		}
-	}
-	return predictions
-}
-
-// Predict replays the run with another number of executors.
-func (d *Diagnosis) Predict(executors int) Prediction {
-	share := float64(executors) / d.layout.Executors
-	prediction := Prediction{Executors: executors, Seconds: d.model.predict(int(d.layout.Slots * share)), Cost: share}
-	if d.Seconds() > 0 {
-		prediction.Cost = share * prediction.Seconds / d.Seconds()
-	}
-	return prediction
 }

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/sparkconf"
@@ -17,6 +16,8 @@ type Usage struct {
 	BusyCoreSeconds float64
 	// PeakHeap is the most heap that any executor used; zero means not measured.
 	PeakHeap int64
+
+	executors curve
 }
 
 // IdleShare is the share of the cores' time in which no task ran.
@@ -35,11 +36,7 @@ func usageOf(summary *eventlog.Summary, conf sparkconf.Conf) Usage {
 		GiBSeconds:      driverBytes / sparkconf.GiB * duration,
 		BusyCoreSeconds: seconds(summary.Totals.TaskMs) * conf.Number(sparkconf.TaskCPUs, 1),
 	}
-	type change struct {
-		at               int64
-		executors, cores int
-	}
-	var changes []change
+	var executors, cores []span
 	gibEach := conf.ExecutorBytes() / sparkconf.GiB
 	for _, executor := range summary.Executors {
 		added, removed := cmp.Or(executor.Added, summary.Start), cmp.Or(executor.Removed, summary.End)
@@ -50,13 +47,9 @@ func usageOf(summary *eventlog.Summary, conf sparkconf.Conf) Usage {
 		usage.CoreSeconds += float64(executor.Cores) * lived
 		usage.GiBSeconds += gibEach * lived
 		usage.PeakHeap = max(usage.PeakHeap, executor.PeakHeap)
-		changes = append(changes, change{added, 1, executor.Cores}, change{max(removed, added+1), -1, -executor.Cores})
+		executors, cores = append(executors, span{added, removed, 1}), append(cores, span{added, removed, float64(executor.Cores)})
 	}
-	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.at, b.at), a.executors-b.executors) })
-	var held sparkconf.Granted
-	for _, c := range changes {
-		held.Executors, held.Cores = held.Executors+c.executors, held.Cores+c.cores
-		usage.Granted = sparkconf.Granted{Executors: max(usage.Granted.Executors, held.Executors), Cores: max(usage.Granted.Cores, held.Cores)}
-	}
+	usage.executors = newCurve(executors)
+	usage.Granted = sparkconf.Granted{Executors: int(usage.executors.peak()), Cores: int(newCurve(cores).peak())}
 	return usage
 }

@@ -2,7 +2,9 @@ package diagnose
 
 import (
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/job"
@@ -34,4 +36,32 @@ func sizeAbove(bytes float64) string {
 // wholeWaves rounds a number of tasks up until it fills the slots evenly.
 func (d *Diagnosis) wholeWaves(tasks float64) float64 {
 	return max(math.Ceil(tasks/d.layout.Slots), 1) * d.layout.Slots
+}
+
+// smallSize is the power of two at or below bytes, and at least 1 KiB.
+func smallSize(bytes float64) string {
+	return sparkconf.FormatSize(int64(math.Exp2(math.Floor(math.Log2(max(bytes, sparkconf.KiB))))))
+}
+
+// changed keeps the pairs of key and value that differ from the configuration.
+func changed(conf sparkconf.Conf, pairs ...string) (differing []string) {
+	for pair := range slices.Chunk(pairs, 2) {
+		if sparkconf.Canonical(pair[0], conf.Get(pair[0])) != sparkconf.Canonical(pair[0], pair[1]) {
+			differing = append(differing, pair...)
+		}
+	}
+	return differing
+}
+
+// atMost is the pair that brings a size down to about bytes, or nothing if it is that small already.
+func atMost(conf sparkconf.Conf, name string, bytes float64) []string {
+	value := sizeAbove(bytes)
+	if size, _ := sparkconf.ParseSize(value, 1); float64(size) >= conf.Number(name, 0) {
+		return nil
+	}
+	return []string{name, value}
+}
+
+func mentions(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

@@ -25,7 +25,7 @@ func (d *Diagnosis) AddWorkload(work *space.Workload) {
 		work.Scans = work.Scans || isSQL(stage) && stage.InputBytes > 0 && len(stage.Parents) == 0 &&
 			(float64(stage.InputBytes) > heavyScanBytes*d.layout.Slots || float64(stage.Tasks) > 2*d.layout.Slots)
 		work.Caches = work.Caches || stage.Cached
-		work.Skewed = work.Skewed || Skewed(stage)
+		work.Skewed = work.Skewed || skewed(stage)
 	}
 	for _, query := range d.Queries {
 		work.ShuffledJoins = work.ShuffledJoins || slices.ContainsFunc(query.Joins, isShuffled)

@@ -1,0 +1,82 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"github.com/sparktune/sparktune/internal/eventlog"
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// longTaskMs is the least that a task must take to be worth splitting.
+const longTaskMs = 2000
+
+func (d *Diagnosis) tooFewTasks() (findings []Finding) {
+	for _, stage := range d.ran {
+		partitions := float64(stage.Partitions)
+		// A later attempt runs only the partitions that were lost.
+		if partitions == 0 || partitions > d.layout.Slots/2 || stage.FailedTasks > 0 || stage.Attempt > 0 || !worthSplitting(stage) || skewed(stage) {
+			continue
+		}
+		saved := d.model.spareShare(stage) * longestTaskMs(stage) / 1000 * (1 - partitions/d.layout.Slots)
+		advice, pairs := d.moreTasks(stage)
+		findings = append(findings, finding(tooFewTasksRule, stage, saved, fmt.Sprintf("Only %s ran, for up to %s, in a job with %s.",
+			human.Count(stage.Partitions, "task"), human.Millis(stage.TaskTime.Max), human.Count(int(d.layout.Slots), "slot"))).advise(advice, pairs...))
+	}
+	return findings
+}
+
+// worthSplitting asks more of a stage with few rows, whose time may be that of setting up, not of its rows.
+func worthSplitting(stage *eventlog.Stage) bool {
+	switch rows := stage.InputRecords + stage.ShuffleReadRecords; {
+	case rows >= 100_000:
+		return longestTaskMs(stage) >= longTaskMs
+	case rows >= 1000 && stage.Cold.Tasks == 0:
+		return longestTaskMs(stage) >= 1.5*longTaskMs
+	}
+	return longestTaskMs(stage) >= 5*longTaskMs
+}
+
+func (d *Diagnosis) moreTasks(stage *eventlog.Stage) (advice string, pairs []string) {
+	conf, target := d.confAt(stage), 2*d.layout.Slots
+	switch key := partitionsKey(stage, conf); {
+	case hasOperator(stage, "Coalesce", "coalesce") && !hasOperator(stage, "CoalesceBatches", "ShuffleCoalesce"):
+		return "The code coalesces, which narrows the whole stage, so no setting will help: use repartition.", nil
+	case readsShuffle(stage) && key == sparkconf.DefaultParallelism:
+		return "Use more partitions." + codeWins, []string{key, count(target)}
+	case readsShuffle(stage) && key != "":
+		if conf.Number(key, 0) < d.layout.Slots {
+			pairs = []string{key, count(target)}
+		}
+		if pairs = append(pairs, d.lessMerging(conf, float64(stage.ShuffleReadBytes)/target)...); len(pairs) > 0 {
+			return "Use more shuffle partitions.", pairs
+		}
+		return "The rows have few distinct keys, so no setting will help: in the code, group or join by more.", nil
+	case readsShuffle(stage):
+		return "The code gathers the rows into few partitions, as a small repartition or a window without PARTITION BY does, so no setting will help.", nil
+	case !readsFiles(stage):
+		return "The source has few partitions, so no setting will help: in the code, ask it for more (a JDBC read needs a partition column), or repartition after it.", nil
+	}
+	split := float64(stage.InputBytes) / target
+	if scansSplits(stage) && split >= 4*sparkconf.MiB && float64(stage.Input.Max) < 1.5*conf.Number(sparkconf.SplitSize, 0) {
+		if pairs = atMost(conf, sparkconf.SplitSize, split); len(pairs) > 0 {
+			return "Read smaller splits. That cannot divide a gzip file or one row group.", pairs
+		}
+	}
+	return "The input is in few pieces, so no setting will help: store it in more, in a format that splits, or repartition after reading.", nil
+}
+
+// lessMerging returns the settings under which adaptive execution keeps partitions of a size.
+func (d *Diagnosis) lessMerging(conf sparkconf.Conf, bytes float64) (pairs []string) {
+	if !d.adapts(conf) || !conf.Bool(sparkconf.Coalesce) {
+		return nil
+	}
+	// Left to itself, Spark aims at a partition for each core that it has at the time, above a least size.
+	if !conf.Bool(sparkconf.ParallelismFirst) || bytes >= sparkconf.MiB {
+		pairs = atMost(conf, sparkconf.AdvisorySize, bytes)
+	}
+	if conf.Version >= 30200 && bytes < conf.Number(sparkconf.MinPartitionSize, 0) {
+		pairs = append(pairs, changed(conf, sparkconf.MinPartitionSize, smallSize(bytes), sparkconf.ParallelismFirst, "true")...)
+	}
+	return pairs
+}

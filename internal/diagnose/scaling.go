@@ -1,0 +1,102 @@
+package diagnose
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// Scaling predicts the run's time from an eighth of its slots to four times as many.
+func (d *Diagnosis) Scaling() (points []job.Scale) {
+	for _, slots := range multiples(d.layout.Slots, 0.125, 0.25, 0.5, 0.75, 1, 1.5, 2, 4) {
+		points = append(points, job.Scale{Slots: slots, Seconds: d.model.predict(float64(slots))})
+	}
+	return points
+}
+
+// Prediction is a run's time and cost with some number of executors of the same size.
+type Prediction struct {
+	Executors int
+	Seconds   float64
+	// Cost is relative to the run as it was.
+	Cost float64
+}
+
+// Predictions covers a quarter of the run's executors to four times as many. It is empty in local mode.
+func (d *Diagnosis) Predictions() (predictions []Prediction) {
+	if d.Conf.CountKey() == "" || d.Usage.Granted.Cores == 0 || d.Totals.Tasks == 0 {
+		return nil
+	}
+	for _, executors := range multiples(d.layout.Executors, 0.25, 0.5, 1, 2, 4) {
+		predictions = append(predictions, d.Predict(executors))
+	}
+	return predictions
+}
+
+func multiples(of float64, factors ...float64) (distinct []int) {
+	for _, factor := range factors {
+		distinct = append(distinct, max(int(of*factor), 1))
+	}
+	return slices.Compact(distinct)
+}
+
+// Predict replays the run with another number of executors; under dynamic allocation, with that many at its peak.
+func (d *Diagnosis) Predict(executors int) Prediction {
+	limit := float64(executors)
+	p := Prediction{Executors: executors, Seconds: d.model.predict(max(d.slotsEach()*limit, 1)), Cost: 1}
+	held := d.Usage.executors.areaBelow(math.Inf(1)) / 1000
+	if held == 0 || d.Seconds() == 0 {
+		return p
+	}
+	// Fewer executors are all busy in the time that the run gains; more come and go as these did.
+	executorSeconds := d.Usage.executors.areaBelow(limit)/1000 + limit*(p.Seconds-d.Seconds())
+	if limit > d.layout.Executors {
+		executorSeconds = held * limit / d.layout.Executors * p.Seconds / d.Seconds()
+	}
+	driverCores, driverBytes := d.Conf.Driver()
+	each, driver := sparkconf.Cost(d.layout.CoresEach, d.layout.BytesEach/sparkconf.GiB), sparkconf.Cost(driverCores, driverBytes/sparkconf.GiB)
+	p.Cost = (each*executorSeconds + driver*p.Seconds) / (each*held + driver*d.Seconds())
+	return p
+}
+
+func (d *Diagnosis) idleExecutors() []Finding {
+	const idleLimit, toleratedSlowdown, leastSaving = 0.5, 1.08, 0.2
+	key, executors := d.Conf.CountKey(), d.Usage.Granted.Executors
+	// A job that is short of tasks needs more of those, and one that is short of cache needs the memory.
+	needsThem := d.found(cacheRule) || d.OutOfMemory() ||
+		slices.ContainsFunc(d.Findings, func(f Finding) bool { return (f.Rule == tooFewTasksRule || f.Rule == skewRule) && len(f.Settings) > 0 })
+	if key == "" || executors < 2 || d.Usage.IdleShare() < idleLimit || d.Totals.Tasks == 0 || needsThem {
+		return nil
+	}
+	forCaches := 2 * d.cachedBytes() / (d.layout.TaskBytes * d.slotsEach())
+	enough := d.Predict(1 + sort.Search(executors-1, func(i int) bool {
+		return float64(i+1) >= forCaches && d.Predict(i+1).Seconds <= toleratedSlowdown*d.Seconds()
+	}))
+	if enough.Cost > 1-leastSaving {
+		return nil
+	}
+	limit := float64(enough.Executors)
+	if key == sparkconf.TotalCores {
+		limit *= math.Ceil(d.layout.CoresEach)
+	}
+	f := finding(idleExecutorsRule, nil, 0, fmt.Sprintf("The cores of %s stood idle %s of the time; with %d the run would take about %s.",
+		human.Count(executors, "executor"), human.Percent(d.Usage.IdleShare()), enough.Executors, human.Seconds(enough.Seconds))).
+		advise("Use fewer executors.", key, count(limit))
+	// Spark refuses to start above its own limit.
+	for _, floor := range []string{sparkconf.MinExecutors, sparkconf.InitialExecutors, sparkconf.ExecutorInstances} {
+		if d.Conf.Dynamic() && d.Conf.Number(floor, 0) > limit {
+			f.Settings[floor] = count(limit)
+		}
+	}
+	// Without a size, a standalone master would spread the smaller total over as many executors as before.
+	if _, sized := d.Conf.Explicit(sparkconf.ExecutorCores); key == sparkconf.TotalCores && !sized {
+		f.Settings[sparkconf.ExecutorCores] = count(math.Ceil(d.layout.CoresEach))
+	}
+	f.SavesCost = 1 - enough.Cost
+	return []Finding{f}
+}

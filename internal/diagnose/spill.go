@@ -1,0 +1,57 @@
+package diagnose
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/sparktune/sparktune/internal/eventlog"
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+func (d *Diagnosis) spill() (findings []Finding) {
+	// Sorting rows, writing them out and merging them back in, by their size in memory.
+	const bytesPerMs = 200 * sparkconf.KiB
+	for _, stage := range d.ran {
+		if stage.DiskSpillBytes == 0 || skewed(stage) {
+			continue
+		}
+		spilled := float64(max(stage.MemorySpillBytes, stage.DiskSpillBytes))
+		f := finding(spillRule, stage, d.wallSeconds(stage, min(spilled/bytesPerMs, 0.4*float64(stage.RunMs))),
+			fmt.Sprintf("%s spilled %s to disk (%s in memory); each had %s to work in.", human.Count(stage.Tasks, "task"),
+				human.Bytes(stage.DiskSpillBytes), human.Bytes(spilled), human.Bytes(d.layout.TaskBytes)))
+		// What was spilled, and the last fill that stayed in memory.
+		needed := spilled/float64(stage.Tasks) + d.layout.TaskBytes/2
+		if advice, pairs := d.smallerTasks(stage, math.Ceil(max(1.5*needed/d.layout.TaskBytes, 2))); len(pairs) > 0 {
+			findings = append(findings, f.advise(advice, pairs...))
+		} else {
+			findings = append(findings, f.advise("Give each task more memory, or raise the partition count where the code sets it.",
+				d.Conf.HeapKey(), sizeAbove(2*d.heap())))
+		}
+	}
+	return findings
+}
+
+// smallerTasks returns the settings that cut a stage's tasks to a fraction of their size, if any do.
+func (d *Diagnosis) smallerTasks(stage *eventlog.Stage, factor float64) (advice string, pairs []string) {
+	conf, target := d.confAt(stage), d.wholeWaves(float64(stage.Partitions)*factor)
+	switch key := partitionsKey(stage, conf); {
+	case readsShuffle(stage) && key == sparkconf.DefaultParallelism:
+		return "Use more partitions, so that each fits in memory." + codeWins, []string{key, count(target)}
+	case readsShuffle(stage) && key != "":
+		if conf.Number(key, 0) < target {
+			pairs = []string{key, count(target)}
+		}
+		// Adaptive execution would merge the new partitions again, up to the advisory size.
+		if d.adapts(conf) && conf.Bool(sparkconf.Coalesce) {
+			pairs = append(pairs, atMost(conf, sparkconf.AdvisorySize, float64(stage.ShuffleReadBytes)/target)...)
+		}
+		return "Use smaller shuffle partitions, so that each fits in memory.", pairs
+	case scansSplits(stage):
+		// A scan reads only some columns, so its bytes say less of its splits than the setting does.
+		if split := conf.Number(sparkconf.SplitSize, 0) / factor; split >= 4*sparkconf.MiB && float64(stage.Partitions) > d.layout.Slots {
+			return "Read smaller splits, so that each fits in memory.", atMost(conf, sparkconf.SplitSize, split)
+		}
+	}
+	return "", nil
+}
