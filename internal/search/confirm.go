@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -114,12 +115,14 @@ type Verdict struct {
 func (p Problem) Verdict() Verdict {
 	c := p.confirmation()
 	verdict := Verdict{Candidate: c.settings}
-	own := p.comparedBaseline(c)
+	own, trials := p.comparedBaseline(c), filter(p.Runs, job.Run.Tuned)
 	switch {
 	case len(p.Space.Params) == 0:
 		verdict.Objection = "no setting of this job may be changed"
 	case c.settings == nil && confirmationRuns(len(p.Runs)+p.RunsLeft()) == 0:
 		verdict.Objection = fmt.Sprintf("a gain takes at least %d runs to prove; allow more with --runs or --budget", MinRuns)
+	case c.settings == nil && len(trials) > 0 && len(filter(trials, wentWrong)) == len(trials):
+		verdict.Objection = fmt.Sprintf("every trial failed or was stopped (the last: %s)", cmp.Or(trials[len(trials)-1].Reason, "see Spark's output"))
 	case c.settings == nil:
 		verdict.Objection = "no trial was clearly better"
 	case p.abandoned(c):

@@ -100,7 +100,8 @@ func (m *model) admits(c cell, tried map[string]bool) bool {
 		return false
 	}
 	conf := m.Conf.With(m.grid.settings(c))
-	return conf.Startable() && !m.repeatsFailure(conf)
+	// The baseline has run, so a check that it fails is one that this cluster does not make.
+	return (conf.Startable() || !m.Conf.Startable()) && !m.repeatsFailure(conf)
 }
 
 // repeatsFailure reports whether a configuration goes at least as far as one that failed for a known cause.

@@ -57,6 +57,8 @@ func (s Space) Restrict(conf sparkconf.Conf, limits Limits) (kept Space, dropped
 		key := param.Describe()
 		var reason string
 		switch {
+		case !key.ExistsIn(conf.Version) && conf.Version == 0:
+			reason = fmt.Sprintf("Spark %s removed it, and this Spark's version is unknown", key.Removed)
 		case !key.ExistsIn(conf.Version):
 			reason = fmt.Sprintf("this Spark (version %s) does not have it", conf.Version)
 		case slices.Contains(limits.SetByJob, param.Key):

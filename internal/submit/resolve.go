@@ -65,7 +65,6 @@ func readProperties(path string) (sparkconf.Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A byte-order mark stays: to Spark it is part of the first key, which is then dropped.
 	loaded, err := (&properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}).LoadBytes(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

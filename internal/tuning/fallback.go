@@ -111,7 +111,9 @@ func (p *production) renewal() *job.Recommendation {
 func (p *production) obstacleToRepeating(exit launch.Exit, traits job.Traits, watch *outputWatch) string {
 	profile, sql := p.run.Profile, p.sub.sql
 	neverStarted := profile == nil && (watch.showsRefusal() || sql != nil && p.log.certainlyEmpty())
-	switch {
+	switch p.pollSignals(); {
+	case p.cancelled:
+		return "it has been cancelled since"
 	case exit.Signal == syscall.SIGKILL:
 		return "something killed it, and parts of it may still be running"
 	case neverStarted:

@@ -174,8 +174,7 @@ func (p *production) execute() int {
 	p.announce()
 	watch := p.watchOutput()
 	exit, err := p.launch(p.sub.commandFor(p.run, p.log), watch.stdout, watch.stderr)
-	again := p.settle(exit, err, watch)
-	if !again {
+	if again := p.settle(exit, err, watch); !again {
 		watch.release()
 		return exit.Code
 	}
@@ -183,10 +182,8 @@ func (p *production) execute() int {
 	watch.rewind()
 	fallback := p.newRun(job.Fallback)
 	p.keep(func(ctx context.Context) error { return p.db.SaveRun(ctx, fallback) })
-	if p.pollSignals(); !p.cancelled {
-		if exit, err = p.launch(p.sub.Argv, p.streams.Out, p.streams.Err); err != nil {
-			p.Notify(err.Error())
-		}
+	if exit, err = p.launch(p.sub.Argv, p.streams.Out, p.streams.Err); err != nil {
+		p.Notify(err.Error())
 	}
 	finish(&fallback, exit, p.cancelled, p.sub)
 	p.keep(func(ctx context.Context) error { return p.db.SaveRun(ctx, fallback) })
