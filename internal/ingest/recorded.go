@@ -88,16 +88,14 @@ func valueLength(option string, words []string, properties map[string]string) in
 	} else if option != "--name" {
 		return 1
 	}
-	next := 1 + slices.IndexFunc(words[1:], func(word string) bool {
-		known, _ := submit.IsOption(word)
-		return known || isApplication(word)
-	})
-	// The setting's own value decides where the value, or the application's path, holds spaces.
-	if length := strings.Count(whole, " ") + 1; length < len(words) && strings.Join(words[:length], " ") == whole &&
-		(length >= next || strings.ContainsRune(words[length], '/')) {
+	if length := strings.Count(whole, " ") + 1; length < len(words) && strings.Join(words[:length], " ") == whole {
 		return length
 	}
-	return max(next, 1)
+	// Spark or the job has changed the setting, so the value is taken to run up to the next thing that is known.
+	return 1 + max(0, slices.IndexFunc(words[1:], func(word string) bool {
+		known, _ := submit.IsOption(word)
+		return known || isApplication(word)
+	}))
 }
 
 func isApplication(word string) bool {

@@ -54,7 +54,7 @@ func (r Run) Absorb(logged Run) (Run, bool) {
 
 // supersedes prefers a later attempt, and a fuller copy of the same one.
 func (r Run) supersedes(other Run) bool {
-	if r.Origin.Attempt == other.Origin.Attempt && !(r.Profile.Partial && other.Profile.Partial) {
+	if r.Origin.Attempt == other.Origin.Attempt && (r.Profile.Whole() || other.Profile.Whole()) {
 		return other.Profile.Partial
 	}
 	return r.Origin.Ended.After(other.Origin.Ended)

@@ -46,12 +46,8 @@ type historyApplication struct {
 }
 
 func openHistoryServer(ctx context.Context, at address, site Site, window Window) (found folder, err error) {
-	// The address may be that of an application's page, or lie in the API.
 	var appID, attempt string
-	if link := regexp.MustCompile(`^(.*?)/(?:history|api/v1(?:/applications)?)(?:/([^/]+[-_][^/]*\d[^/]*)(?:/(\d+)(?:/|$))?.*|/?)$`).FindStringSubmatch(at.Path); link != nil &&
-		(link[2] != "" || strings.Contains(at.Path, "/api/v1")) {
-		at.Path, appID, attempt = link[1], link[2], link[3]
-	}
+	at.Path, appID, attempt = splitLink(at.Path)
 	server := &historyServer{ctx: ctx, site: site, at: at}
 	if server.transport, err = newTransport(ctx, site); err != nil {
 		return folder{}, err
@@ -78,6 +74,17 @@ func openHistoryServer(ctx context.Context, at address, site Site, window Window
 		}
 	}
 	return found, err
+}
+
+// splitLink takes the path of the server, or of an application's page or resource on it. A gateway's
+// own path may hold "history" too, so an application is known by the shape of its id.
+func splitLink(path string) (root, appID, attempt string) {
+	application := regexp.MustCompile(`^(.*)/(?:history|api/v1/applications)/([^/]+[-_][^/]*\d[^/]*)(?:/(\d+))?(?:/|$)`)
+	if link := application.FindStringSubmatch(path); link != nil {
+		return link[1], link[2], link[3]
+	}
+	root, _, _ = strings.Cut(path, "/api/v1")
+	return root, "", ""
 }
 
 func (h *historyServer) close() {

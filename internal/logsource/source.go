@@ -1,6 +1,7 @@
 package logsource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,8 +61,7 @@ func Open(ctx context.Context, location string, site Site, window Window) (*Sour
 	source := &Source{}
 	var err error
 	if local, isLocal := site.localPath(location); isLocal {
-		source.Location = local
-		source.folder, err = openLocal(local)
+		source.Location, source.folder = local, localFolder(local)
 	} else {
 		var remote address
 		if remote, err = parseAddress(location); err != nil {
@@ -77,19 +77,26 @@ func Open(ctx context.Context, location string, site Site, window Window) (*Sour
 		return source, nil
 	}
 	source.Close()
-	if pathError := new(fs.PathError); errors.As(err, &pathError) && errors.Is(err, fs.ErrNotExist) && err.Error() == pathError.Error() {
-		return nil, fmt.Errorf("cannot read %s: %w; check the path", source.Location, pathError.Err)
-	}
-	return nil, fmt.Errorf("cannot read %s: %w", source.Location, err)
+	return nil, fmt.Errorf("cannot read %s: %w", source.Location, cmp.Or(ctx.Err(), err))
 }
 
-func openLocal(location string) (folder, error) {
-	parent, name := filepath.Split(location)
-	if name == "" {
-		name = "."
+// pathAdvice drops the path from a file system's error, since the caller names the location.
+func pathAdvice(err error) error {
+	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = withPath.Err
 	}
-	_, err := os.Stat(location)
-	return folder{fsys: os.DirFS(parent), root: name}, err
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%w; check the path", err)
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("%w; Spark lets only the owner and the group read its logs", err)
+	}
+	return err
+}
+
+func localFolder(location string) folder {
+	parent, name := filepath.Split(location)
+	return folder{fsys: os.DirFS(parent), root: cmp.Or(name, ".")}
 }
 
 func openRemote(ctx context.Context, at address, site Site, window Window) (folder, error) {
@@ -129,7 +136,7 @@ func (s *Source) Close() {
 func (f folder) list(window Window) ([]Log, error) {
 	names, err := eventlog.List(f.fsys, f.root)
 	if err != nil {
-		return nil, err
+		return nil, pathAdvice(err)
 	}
 	// One listing describes every file; asking about each would cost a round trip apiece.
 	listed := map[string]fs.DirEntry{}

@@ -198,7 +198,7 @@ func (im *importer) importBatch(ctx context.Context, source *logsource.Source, b
 			im.Progress(source.Location, im.done, im.total)
 		})
 		if err != nil {
-			im.passOver(fmt.Errorf("%s is skipped: %w", source.Locate(log.Log), err))
+			im.passOver(fmt.Errorf("skipping %s: %w", source.Locate(log.Log), err))
 			continue
 		}
 		wanted := im.inWindow(found, &log.record)

@@ -254,6 +254,17 @@ def many_tasks(spark: SparkSession) -> None:
         sums.write.format("noop").mode("overwrite").save()
 
 
+def many_plans(spark: SparkSession) -> None:
+    """Gives a large log that is nearly all plans: adaptive execution logs one as each stage ends."""
+    spark.conf.set("spark.sql.shuffle.partitions", "2")
+    spark.conf.set("spark.sql.codegen.wholeStage", "false")
+    sums = ", ".join(f"sum(id * {n}) total_{n}" for n in range(20))
+    branches = (f"SELECT id % {n} k, {sums} FROM range(0, 100, 1, 1) GROUP BY 1" for n in range(2, 32))
+    query = " UNION ALL ".join(branches)
+    for _ in range(40):
+        spark.sql(query).write.format("noop").mode("overwrite").save()
+
+
 JOBS: list[Callable[[SparkSession], None]] = [
     effects,
     shapes,
@@ -266,6 +277,7 @@ JOBS: list[Callable[[SparkSession], None]] = [
     stream,
     dstream,
     many_tasks,
+    many_plans,
 ]
 
 if __name__ == "__main__":

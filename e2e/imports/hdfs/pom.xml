@@ -1,0 +1,28 @@
+<!-- The jars of the HDFS that the tests start. Hadoop's version is that of Spark 4's own Hadoop jars. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>sparktune</groupId>
+  <artifactId>test-hdfs</artifactId>
+  <version>0</version>
+  <packaging>pom</packaging>
+  <properties>
+    <hadoop.version>3.4.2</hadoop.version>
+  </properties>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-minicluster</artifactId>
+      <version>${hadoop.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-minikdc</artifactId>
+      <version>${hadoop.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.mockito</groupId>
+      <artifactId>mockito-core</artifactId>
+      <version>4.11.0</version>
+    </dependency>
+  </dependencies>
+</project>

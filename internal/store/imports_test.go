@@ -1,0 +1,96 @@
+package store
+
+import (
+	"testing"
+	"time"
+
+	"github.com/sparktune/sparktune/internal/job"
+)
+
+func sighting(jobID, appID, attempt string, hours int) Sighting {
+	run := runAt(job.ImportedID(appID, attempt), jobID, hours)
+	run.Role, run.Profile = job.Imported, &job.Profile{AppID: appID}
+	run.Origin = &job.Origin{Attempt: attempt, Ended: run.Started.Add(time.Minute)}
+	return Sighting{Job: job.Job{ID: jobID, Name: "as of " + appID, Created: noon}, Run: run}
+}
+
+func stamped(seen Sighting, launch string) Sighting {
+	seen.Launch = launch
+	return seen
+}
+
+func (f fixture) see(sightings ...Sighting) Imports {
+	return must(f.Import(f.Context(), nil, sightings))
+}
+
+func TestAnImportedJobFollowsItsLatestRun(t *testing.T) {
+	f := newFixture(t)
+	f.equal("counts", f.see(sighting("a", "2", "", 2), sighting("a", "3", "", 3), sighting("a", "1", "", 1), sighting("a", "2", "", 2)),
+		Imports{NewRuns: 3, NewJobs: 1, Known: 1})
+	f.equal("the name", must(f.Job(t.Context(), "a")).Name, "as of 3")
+}
+
+func TestImportLeavesTheUsersJobAlone(t *testing.T) {
+	f := newFixture(t)
+	own := f.addJob("a", "etl")
+	f.equal("counts", f.see(sighting("a", "1", "", 5)), Imports{NewRuns: 1})
+	f.equal("the job", must(f.Job(t.Context(), "a")), own)
+}
+
+func TestAWholeLogReplacesAPartOfItAndNotTheReverse(t *testing.T) {
+	f := newFixture(t)
+	part, whole := sighting("guess", "1", "", 0), sighting("a", "1", "", 0)
+	part.Run.Profile.Partial = true
+	f.see(part)
+	f.equal("counts", f.see(whole, part), Imports{NewJobs: 1, Updated: 1, Known: 1})
+	f.equal("jobs", f.jobIDs(), []string{"a"})
+	f.equal("runs", f.runs("a"), []job.Run{whole.Run})
+}
+
+func TestALaunchGainsTheProfileOfItsLastAttempt(t *testing.T) {
+	f := newFixture(t)
+	f.addJob("a", "etl")
+	launch := runAt("launch", "a", 0)
+	begun := launch
+	begun.Outcome = job.Running
+	f.save(begun)
+	first, second := stamped(sighting("a", "app", "1", 0), "launch"), stamped(sighting("a", "app", "2", 1), "launch")
+	f.equal("counts", f.see(first, second, first), Imports{Updated: 2, Known: 1})
+	f.save(launch)
+	launch.Profile, launch.Origin = second.Run.Profile, second.Run.Origin
+	f.equal("runs", f.runs("a"), []job.Run{launch})
+
+	f.see(stamped(sighting("a", "another context", "", 2), "launch"))
+	f.equal("partial, once it is seen to have several logs", f.runs("a")[0].Profile.Partial, true)
+}
+
+func TestALaunchKeepsTheProfileThatItReadItself(t *testing.T) {
+	f := newFixture(t)
+	f.addJob("a", "etl")
+	launch := runAt("launch", "a", 0)
+	launch.Profile = &job.Profile{AppID: "app", CoreSeconds: 7}
+	f.save(launch)
+	f.equal("counts", f.see(stamped(sighting("a", "app", "", 0), "launch"), stamped(sighting("a", "other", "", 1), "in another store")), Imports{Known: 1, NewRuns: 1})
+	f.equal("the run", f.runs("a")[0], launch)
+}
+
+func TestAFallbackIsKnownByItsTime(t *testing.T) {
+	f := newFixture(t)
+	f.addJob("a", "etl")
+	fallback := runAt("fallback", "a", 0)
+	fallback.Role = job.Fallback
+	f.save(fallback)
+	f.equal("counts", f.see(sighting("a", "before", "", -1), sighting("a", "during", "", 0), sighting("a", "after", "", 1)), Imports{NewRuns: 2, Updated: 1})
+	f.equal("its application", f.runs("a")[1].Profile.AppID, "during")
+}
+
+func TestALogIsClaimedOnceForEachVersion(t *testing.T) {
+	f := newFixture(t)
+	log, grown, elsewhere := Log{Source: "s", ID: "1", Version: "v1"}, Log{Source: "s", ID: "1", Version: "v2"}, Log{Source: "t", ID: "1", Version: "v1"}
+	f.equal("claims", must(f.ClaimLogs(t.Context(), []Log{log, log, elsewhere})), []bool{true, false, true})
+	log.Read, log.LeftFirst, log.LeftLast = noon, noon.Add(time.Hour), noon.Add(2*time.Hour)
+	must(f.Import(t.Context(), []Log{log}, nil))
+	f.equal("a claim on a log that is read", must(f.ClaimLogs(t.Context(), []Log{log})), []bool{false})
+	f.equal("logs", must(f.Logs(t.Context(), "s")), map[string]Log{"1": log})
+	f.equal("a claim once it has grown", must(f.ClaimLogs(t.Context(), []Log{grown})), []bool{true})
+}
