@@ -56,7 +56,7 @@ func RunLine(status tuning.Status, run job.Run) string {
 	if run.Reason != "" && run.Tuned() {
 		detail += " (" + human.Shorten(run.Reason, 120) + ")"
 	}
-	return fmt.Sprintf("%2d/%d  %-12s %8s  %-7s  %s", status.Number, status.Total, run.Role, human.Seconds(run.Seconds), outcome, human.Line(detail))
+	return fmt.Sprintf("%2d/%d  %-12s %8s  %-9s  %s", status.Number, status.Total, run.Role, human.Seconds(run.Seconds), outcome, human.Line(detail))
 }
 
 // Tuning is the result of a search.

@@ -104,6 +104,14 @@ func (t *tuner) outputAtRisk(problem search.Problem) error {
 		}
 	}
 	slices.Sort(targets)
-	output := cmp.Or(strings.Join(slices.Compact(targets), ", "), "whatever "+strings.Join(append([]string{t.sub.name}, t.job.Identity.Arguments...), " ")+" writes")
+	output := cmp.Or(strings.Join(slices.Compact(targets), ", "), "whatever "+t.sub.description()+" writes")
 	return fmt.Errorf("the last run did not succeed, so this output may be missing or incomplete: %s\nA successful run of the job restores it", output)
+}
+
+// description names a job with its arguments, which are the best clue to what an application writes.
+func (sub *subject) description() string {
+	if sub.sql != nil {
+		return sub.name
+	}
+	return strings.Join(append([]string{sub.name}, sub.masker.Args(sub.command.Arguments)...), " ")
 }
