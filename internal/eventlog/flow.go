@@ -8,6 +8,7 @@ type dataFlow struct {
 	joins []joinRef
 	// fileBytes lists every scan, reused ones too, so that those below any node lie together.
 	fileBytes []metricID
+	fused     map[string][]string
 }
 
 // span is a range of dataFlow.fileBytes.
@@ -42,6 +43,8 @@ func flowOf(plan *planNode) (flow dataFlow) {
 		}
 		seen[n.id] = true
 		switch {
+		case strings.HasPrefix(n.name, "WholeStageCodegen ("):
+			flow.fuse(n)
 		case n.readsFiles():
 			flow.scans = append(flow.scans, scanRef{n.name, n.files, n.bytes})
 		case n.isJoin() && len(n.children) >= 2:

@@ -120,6 +120,7 @@ func (e queryEnd) apply(b *builder) {
 
 func (q *queryState) finish(metrics map[int64]int64) Query {
 	query := q.Query
+	query.Fused = q.flow.fused
 	query.Scans, query.Joins = q.flow.measure(metrics)
 	return query
 }

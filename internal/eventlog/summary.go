@@ -198,6 +198,8 @@ type Query struct {
 	// Scans and Joins come from the final plan.
 	Scans []Scan
 	Joins []Join
+	// Fused gives the main operators behind a stage's "WholeStageCodegen (2)" (Spark 3.0 and later).
+	Fused map[string][]string
 }
 
 // Effect is what a SQL execution does beyond returning rows.
