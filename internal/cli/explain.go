@@ -19,13 +19,26 @@ func (a *app) explainCommand() *cobra.Command {
 		Short: "Say what held a run back, and what to set",
 		Long: `Reads event logs and says where the time and the money went, what held each run back, and what to
 set. LOG is a log file, a rolling folder, an archive of logs, or a folder of any of those. It may be
-in any place that import reads, such as HDFS, S3, or an application's page on a History Server.`,
+in any place that import reads, such as HDFS, S3, or an application's page on a History Server.
+
+With --compare and two logs, says why one run was slower: its data, settings, plan or cluster.`,
 		Example: `  sparktune explain /tmp/spark-events/eventlog_v2_app-20270131020000-0001
-  sparktune explain --json /tmp/spark-events | jq .duration_ms`,
+  sparktune explain --json /tmp/spark-events | jq .duration_ms
+  sparktune explain --compare monday.zstd tuesday.zstd`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	asJSON := jsonFlag(command)
+	compare := command.Flags().Bool("compare", false, "say why one of two runs was slower than the other")
+	command.Args = cobra.MatchAll(command.Args, func(_ *cobra.Command, args []string) error {
+		if *compare && len(args) != 2 {
+			return fmt.Errorf("--compare takes two logs, not %d", len(args))
+		}
+		return nil
+	})
 	command.RunE = func(command *cobra.Command, args []string) error {
+		if *compare {
+			return a.compareRuns(command.Context(), args, *asJSON)
+		}
 		shown := 0
 		for _, location := range args {
 			err := a.eachDiagnosis(command.Context(), location, func(d *diagnose.Diagnosis) error {
@@ -41,6 +54,29 @@ in any place that import reads, such as HDFS, S3, or an application's page on a 
 		return nil
 	}
 	return command
+}
+
+// compareRuns takes the last attempt of the one application at each of two locations.
+func (a *app) compareRuns(ctx context.Context, locations []string, asJSON bool) error {
+	var runs [2]*diagnose.Diagnosis
+	for i, location := range locations {
+		err := a.eachDiagnosis(ctx, location, func(d *diagnose.Diagnosis) error {
+			if runs[i] != nil && runs[i].AppID != d.AppID {
+				return fmt.Errorf("%s holds more than one application; name the log of one", location)
+			}
+			if runs[i] == nil || d.Start >= runs[i].Start {
+				runs[i] = d
+			}
+			return nil
+		})
+		if err != nil {
+			a.failOn(err)
+		}
+		if err != nil || runs[i] == nil {
+			return nil
+		}
+	}
+	return report.Write(a.streams.Out, report.NewComparison(runs[0], runs[1]), asJSON)
 }
 
 // failOn reports a fault with one input, and lets the others go on.

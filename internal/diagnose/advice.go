@@ -113,7 +113,8 @@ func (d *Diagnosis) fitContainers(f *Finding, advice sparkconf.Settings) {
 			continue
 		}
 		delete(f.Settings, name)
-		if cores := math.Floor(d.layout.CoresEach / 2); name != sparkconf.DriverMemory && f.Rule != cacheRule && cores >= d.Conf.Number(sparkconf.TaskCPUs, 1) {
+		// Half the slots are a fair price for a run that ends, but not for a quicker stage.
+		if cores := math.Floor(d.layout.CoresEach / 2); name != sparkconf.DriverMemory && f.Fatal && cores >= d.Conf.Number(sparkconf.TaskCPUs, 1) {
 			f.Settings[sparkconf.ExecutorCores] = count(cores)
 			f.Advice += " That leaves no room, so run fewer tasks in each."
 		} else {

@@ -29,6 +29,7 @@ func (d *Diagnosis) tooFewTasks() (findings []Finding) {
 // worthSplitting asks more of a stage with few rows, whose time may be that of setting up, not of its rows.
 func worthSplitting(stage *eventlog.Stage) bool {
 	switch rows := stage.InputRecords + stage.ShuffleReadRecords; {
+	case readsFiles(stage) && stage.InputBytes < 8*sparkconf.MiB:
 	case rows >= 100_000:
 		return longestTaskMs(stage) >= longTaskMs
 	case rows >= 1000 && stage.Cold.Tasks == 0:

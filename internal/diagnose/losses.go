@@ -36,7 +36,7 @@ func (d *Diagnosis) losses() []Finding {
 			case "FetchFailed":
 				if unfetchedTasks == 0 {
 					unfetched = finding(fetchFailureRule, stage, 0, human.Excerpt(failure.Message, 200)).advise("Shuffle files were lost and computed again. " +
-						"The cause is in the cluster, and no setting will help: look at the disks and the network of the machine that held them.")
+						"The cause is in the cluster, and no setting will help: look at the executor that held them, and at its disks and network.")
 				}
 				unfetchedTasks += failure.Count
 				// The stage starts again once the lost files have been written anew.

@@ -51,7 +51,7 @@ func (d *Diagnosis) hasSmallTasks(stage *eventlog.Stage) bool {
 func (d *Diagnosis) overheadSaved(stage *eventlog.Stage, tasks float64) float64 {
 	const emptyTaskMs = 30
 	launching := max(float64(stage.TaskMs-stage.RunMs-stage.Cold.DeserializeMs), 0) / float64(stage.Tasks)
-	fixed := max(min(float64(stage.TaskTime.Min), emptyTaskMs), launching)
+	fixed := min(max(float64(stage.TaskTime.Min), launching), emptyTaskMs)
 	return d.wallSeconds(stage, max(float64(stage.Tasks)-tasks, 0)*fixed)
 }
 
@@ -61,10 +61,14 @@ func (d *Diagnosis) partitionsNeeded(sql bool) (needed float64) {
 	const fullTaskMs = 30_000
 	fullBytes := min(d.layout.TaskBytes/inMemoryGrowth, fullPartitionBytes)
 	for _, stage := range d.ran {
-		if isSQL(stage) != sql || stage.ShuffleReadBytes == 0 {
+		if isSQL(stage) != sql {
 			continue
 		}
-		needed = max(needed, float64(stage.ShuffleReadBytes)/fullBytes, min(float64(stage.RunMs)/fullTaskMs, float64(stage.Partitions)))
+		needed = max(needed, float64(max(stage.ShuffleReadBytes, stage.ShuffleWriteBytes))/fullBytes)
+		if stage.ShuffleReadBytes == 0 {
+			continue
+		}
+		needed = max(needed, min(float64(stage.RunMs)/fullTaskMs, float64(stage.Partitions)))
 		if stage.DiskSpillBytes > 0 {
 			needed = max(needed, float64(stage.Partitions))
 		}
@@ -108,6 +112,8 @@ func (d *Diagnosis) smallBlocks(stage *eventlog.Stage, target float64, followsSe
 		smallBlockBytes = 256 * sparkconf.KiB
 		// Starting a block's compressed stream, once to write it and once to read it.
 		blockMs = 0.03
+		// What writing costs however the bytes are split.
+		bytesPerMs = 50 * sparkconf.KiB
 		// Thousands of partitions are a mistake in a short job that needs a handful.
 		glaringCount, glaringFactor, shortRunSeconds = 1000, 8, 600
 	)
@@ -119,7 +125,7 @@ func (d *Diagnosis) smallBlocks(stage *eventlog.Stage, target float64, followsSe
 	if !glaring && (!followsSetting || target > configured/2 || float64(stage.ShuffleWriteBytes)/blocks > smallBlockBytes) {
 		return nil
 	}
-	taskMs := max(float64(stage.ShuffleWriteMs), min(blocks*blockMs, float64(stage.TaskMs)), 1) * (1 - target/configured)
+	taskMs := max(float64(stage.ShuffleWriteMs-stage.ShuffleWriteBytes/bytesPerMs), min(blocks*blockMs, float64(stage.TaskMs)), 1) * (1 - target/configured)
 	f := finding(tooManyTasksRule, stage, d.wallSeconds(stage, taskMs), fmt.Sprintf("%s split %s into %s, in blocks of %s.", human.Count(stage.Tasks, "task"),
 		human.Bytes(stage.ShuffleWriteBytes), human.Count(int(configured), "partition"), human.Bytes(float64(stage.ShuffleWriteBytes)/blocks)))
 	f.glaring = glaring

@@ -20,8 +20,8 @@ func (d *Diagnosis) ShortOfMemory() bool {
 func (d *Diagnosis) peakHeapIsKnown() bool { return d.Usage.PeakHeap > 0 && d.Timeline.Tasks >= 60_000 }
 
 func (d *Diagnosis) garbageCollection() (findings []Finding) {
-	if d.found(heapMemory) {
-		return nil // a heap always thrashes before it runs out
+	if d.found(heapMemory, cacheRule) {
+		return nil // a heap that is too small for the job or its cache thrashes, and has the same remedy
 	}
 	for _, stage := range d.ran {
 		share := min(float64(stage.GCMs)/float64(max(stage.RunMs, 1)), 1)

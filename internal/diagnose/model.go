@@ -158,11 +158,23 @@ func (m *stageModel) timeline() Timeline {
 	}
 	t.StartUp = earliest - m.start
 	t.Driver = m.end - m.start - t.StartUp - t.Tasks
-	for count := len(m.byEnd); count > 0; {
-		stage := &m.stages[m.byEnd[count-1]]
-		t.CriticalPath = append(t.CriticalPath, stage.Stage)
-		count = min(stage.waitsFor, count-1)
+	for at := m.byEnd[len(m.byEnd)-1]; at >= 0; at = m.waitedFor(at) {
+		t.CriticalPath = append(t.CriticalPath, m.stages[at].Stage)
 	}
 	slices.Reverse(t.CriticalPath)
 	return t
+}
+
+// waitedFor returns the earlier stage that held one up, or -1: the one before it in the queue for slots,
+// or else the one whose end let the driver submit it.
+func (m *stageModel) waitedFor(at int) int {
+	const queuedMs = 100
+	stage := &m.stages[at]
+	if at > 0 && stage.begin-stage.submitted > queuedMs && m.stages[at-1].end > stage.submitted && m.stages[at-1].begin <= stage.begin {
+		return at - 1
+	}
+	if stage.waitsFor == 0 {
+		return -1
+	}
+	return m.byEnd[stage.waitsFor-1]
 }

@@ -27,6 +27,20 @@ func (d *Diagnosis) QueryOf(stage *eventlog.Stage) *eventlog.Query {
 	return &d.Queries[at]
 }
 
+// Operators names what a stage does, the operators inside its generated code first.
+func (d *Diagnosis) Operators(stage *eventlog.Stage) (names []string) {
+	if query := d.QueryOf(stage); query != nil {
+		for _, block := range stage.Operators {
+			for _, name := range query.Fused[block] {
+				if !slices.Contains(names, name) && !slices.Contains(stage.Operators, name) {
+					names = append(names, name)
+				}
+			}
+		}
+	}
+	return append(names, stage.Operators...)
+}
+
 // confAt is the configuration that a stage ran under, with what its session had set. The stage may be nil.
 func (d *Diagnosis) confAt(stage *eventlog.Stage) sparkconf.Conf {
 	return d.Conf.With(d.sessionAt(stage))

@@ -2,12 +2,11 @@ package report
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	"github.com/sparktune/sparktune/internal/diagnose"
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/ingest"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
@@ -20,6 +19,8 @@ type Explanation struct {
 	Outcome      eventlog.Outcome `json:"outcome"`
 	Partial      bool             `json:"partial"`
 	Damage       []string         `json:"damage,omitempty"`
+	// Failure is the first line of the error that ended a failed run.
+	Failure string `json:"failure,omitempty"`
 
 	DurationMs  int64   `json:"duration_ms"`
 	CoreSeconds float64 `json:"core_seconds"`
@@ -81,6 +82,7 @@ type Stage struct {
 	ID         int      `json:"id"`
 	Attempt    int      `json:"attempt"`
 	Name       string   `json:"name"`
+	Where      string   `json:"where"`
 	Operators  []string `json:"operators,omitempty"`
 	Query      *int64   `json:"sql_execution,omitempty"`
 	StartMs    int64    `json:"start_ms"`
@@ -110,8 +112,9 @@ type Finding struct {
 func NewExplanation(d *diagnose.Diagnosis) Explanation {
 	view := Explanation{
 		AppID: d.AppID, Attempt: d.Attempt, Name: d.Name, SparkVersion: d.SparkVersion, Outcome: d.Outcome(), Partial: d.Partial, Damage: d.Damage,
+		Failure:    human.Excerpt(ingest.Failure([]*eventlog.Summary{d.Summary}), 300),
 		DurationMs: max(d.End-d.Start, 0), CoreSeconds: rounded(d.Usage.CoreSeconds), GiBSeconds: rounded(d.Usage.GiBSeconds), Totals: newTotals(d.Totals),
-		Time: TimeSplit{d.Timeline.StartUp, d.Timeline.Tasks, d.Timeline.Driver},
+		Time: newTimeSplit(d.Timeline),
 		Resources: Resources{
 			Executors: d.Usage.Granted.Executors, Cores: d.Usage.Granted.Cores, IdleShare: rounded(d.Usage.IdleShare()),
 			ExecutorBytes: int64(d.Conf.ExecutorBytes()), HeapBytes: int64(d.Conf.Number(d.Conf.HeapKey(), 0)), PeakHeapBytes: d.Usage.PeakHeap,
@@ -123,7 +126,7 @@ func NewExplanation(d *diagnose.Diagnosis) Explanation {
 		critical[stage] = true
 	}
 	for i := range d.Stages {
-		view.Stages[i] = newStage(&d.Stages[i], d.Summary)
+		view.Stages[i] = newStage(&d.Stages[i], d)
 		view.Stages[i].Critical = critical[&d.Stages[i]]
 	}
 	for _, prediction := range d.Predictions() {
@@ -132,12 +135,14 @@ func NewExplanation(d *diagnose.Diagnosis) Explanation {
 	for _, f := range d.Findings {
 		finding := Finding{Rule: f.Rule, Evidence: f.Evidence, Advice: f.Advice, Settings: f.Settings, SavesSeconds: rounded(f.SavesSeconds), SavesCost: rounded(f.SavesCost)}
 		if f.Stage != nil {
-			finding.Stage, finding.Where = &f.Stage.ID, newStage(f.Stage, d.Summary).where()
+			finding.Stage, finding.Where = &f.Stage.ID, where(f.Stage, d)
 		}
 		view.Findings = append(view.Findings, finding)
 	}
 	return view
 }
+
+func newTimeSplit(t diagnose.Timeline) TimeSplit { return TimeSplit{t.StartUp, t.Tasks, t.Driver} }
 
 func newTotals(m eventlog.Metrics) Totals {
 	return Totals{
@@ -147,10 +152,10 @@ func newTotals(m eventlog.Metrics) Totals {
 	}
 }
 
-func newStage(stage *eventlog.Stage, of *eventlog.Summary) Stage {
+func newStage(stage *eventlog.Stage, of *diagnose.Diagnosis) Stage {
 	began := cmp.Or(stage.FirstLaunch, stage.Submitted, of.Start)
 	view := Stage{
-		ID: stage.ID, Attempt: stage.Attempt, Name: human.Excerpt(stage.Name, 200), Operators: stage.Operators,
+		ID: stage.ID, Attempt: stage.Attempt, Name: human.Excerpt(stage.Name, 200), Where: where(stage, of), Operators: stage.Operators,
 		StartMs: began - of.Start, DurationMs: max(cmp.Or(stage.Completed, of.End)-began, 0), Totals: newTotals(stage.Metrics),
 		MedianTaskMs: stage.TaskTime.Median, LongestTaskMs: stage.TaskTime.Max, Failure: human.Excerpt(stage.Failure, 300),
 	}
@@ -158,21 +163,4 @@ func newStage(stage *eventlog.Stage, of *eventlog.Summary) Stage {
 		view.Query = &stage.Query
 	}
 	return view
-}
-
-// where places a stage in the user's code: by its call site where that is theirs, and by its operators.
-func (s Stage) where() string {
-	operators := slices.DeleteFunc(slices.Clone(s.Operators), func(name string) bool {
-		return slices.ContainsFunc([]string{"WholeStageCodegen", "mapPartitions", "AQEShuffleRead", "CustomShuffleReader", "ColumnarToRow"},
-			func(plumbing string) bool { return strings.HasPrefix(name, plumbing) })
-	})
-	for i := range operators {
-		operators[i] = human.Shorten(strings.TrimSpace(operators[i]), 50)
-	}
-	parts := operators[:min(len(operators), 4)]
-	if s.Query == nil || !slices.ContainsFunc([]string{"$anonfun", "NativeMethodAccessor", "<unknown>", "DirectMethodHandle", "ThreadPoolExecutor", "FutureTask"},
-		func(internal string) bool { return strings.Contains(s.Name, internal) }) {
-		parts = append([]string{human.Shorten(s.Name, 70)}, parts...)
-	}
-	return strings.Join(parts, ", ")
 }

@@ -15,6 +15,9 @@ import (
 func (e Explanation) Text() string {
 	var p page
 	p.linef("%s", e.title())
+	if e.Failure != "" {
+		p.paragraph("", e.Failure)
+	}
 	if e.Partial {
 		p.linef("The log is partial, so these figures cover only what it holds.")
 	}
@@ -63,16 +66,16 @@ func (e Explanation) writeTime(p *page) {
 	if len(path) == 0 {
 		return
 	}
-	p.paragraph("Path     ", fmt.Sprintf("%s of %s lie on the critical path; the longest:", human.Number(len(path)), human.Count(len(e.Stages), "stage")))
+	p.paragraph("Path     ", fmt.Sprintf("the critical path holds %s of %s; the longest:", human.Number(len(path)), human.Count(len(e.Stages), "stage")))
 	slices.SortStableFunc(path, func(a, b Stage) int { return cmp.Compare(b.DurationMs, a.DurationMs) })
 	for _, stage := range path[:min(len(path), 3)] {
-		p.paragraph("         ", human.Shorten(fmt.Sprintf("stage %d: %s, %s; %s", stage.ID, e.share(stage.DurationMs), human.Count(stage.Tasks, "task"), stage.where()), pageWidth-10))
+		p.paragraph("         ", human.Shorten(fmt.Sprintf("stage %d: %s, %s; %s", stage.ID, e.share(stage.DurationMs), human.Count(stage.Tasks, "task"), stage.Where), pageWidth-10))
 	}
 }
 
 func (e Explanation) writeResources(p *page) {
 	held := e.Resources
-	if held.Executors == 0 {
+	if held.Cores == 0 {
 		return
 	}
 	p.paragraph("Cores    ", fmt.Sprintf("%s core-seconds: up to %s on %s, idle %s of the time",
@@ -88,9 +91,14 @@ func (e Explanation) writeResources(p *page) {
 }
 
 func (e Explanation) writeFindings(p *page) {
-	if len(e.Findings) == 0 {
+	switch {
+	case len(e.Findings) > 0:
+	case e.Outcome == eventlog.Failed:
+		p.linef("No findings: the log shows no lack of memory and no lost executor. Look at the job and its data.")
+	case e.Tasks == 0:
+		p.linef("No findings: the log holds no tasks.")
+	default:
 		p.linef("No findings: nothing in this log is worth changing a setting for.")
-		return
 	}
 	for i, finding := range e.Findings {
 		heading := finding.Rule
