@@ -135,6 +135,16 @@ func (g grid) covers(settings sparkconf.Settings) bool {
 	return covered == len(settings)
 }
 
+// distance counts the keys in which two cells differ.
+func (c cell) distance(other cell) (keys int) {
+	for i := range c {
+		if c[i] != other[i] {
+			keys++
+		}
+	}
+	return keys
+}
+
 // id is a cell as a map key.
 func (c cell) id() string {
 	id := make([]byte, 0, 2*len(c))

@@ -17,6 +17,9 @@ const (
 	// A trial moves at most this many keys from the best settings, each by at most this share of its axis.
 	trustedKeys  = 3
 	trustedReach = 0.5
+	// Moving any key widens a forecast, which alone raises the expected improvement. So that a key does
+	// not ride along for that reason, each one moved in the built-in space must raise its logarithm by this much.
+	perMove = 0.3
 	// A trial is slow at 1.3 times the baseline's objective, and may run this much risk of it.
 	slowRun     = 1.3
 	maxSlowRisk = 0.25
@@ -138,7 +141,7 @@ func (m *model) mostPromising(incumbent cell, target float64, tried map[string]b
 		if !m.admits(c, tried) {
 			return
 		}
-		if score := m.score(c, target); best == nil || score > bestScore {
+		if score := m.score(c, incumbent, target); best == nil || score > bestScore {
 			best, bestScore = c, score
 		}
 	}
@@ -151,11 +154,14 @@ func (m *model) mostPromising(incumbent cell, target float64, tried map[string]b
 	return best
 }
 
-func (m *model) score(c cell, target float64) float64 {
+func (m *model) score(c, incumbent cell, target float64) float64 {
 	f := m.forecast(c, m.Conf.With(m.grid.settings(c)))
 	score := gp.LogExpectedImprovement(target, f.objective, f.deviation) + math.Log(f.allowed+1e-12)
 	if risk := 1 - gp.Below(math.Log(slowRun), f.objective, f.deviation); risk > maxSlowRisk {
 		score -= 100 * risk // such a trial comes only after every safer one
+	}
+	if !m.grid.setsEveryKey {
+		score -= perMove * float64(c.distance(incumbent))
 	}
 	return score
 }
