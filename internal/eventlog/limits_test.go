@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"archive/zip"
 	"bytes"
 	"io"
 	"runtime"
@@ -32,6 +33,19 @@ func TestEndlessInputIsRefused(t *testing.T) {
 	}
 	bomb := stream(bytes.NewReader(zstdFrame([]byte(startLine))), &endless{text: padded})
 	damaged(t, readOne(t, bomb, "log"), "expands to more than 500 times")
+}
+
+func TestADownloadedZipMayExpandInProportionToItsSize(t *testing.T) {
+	line := `{"Event":"Padding","text":"` + strings.Repeat("0123456789", 100) + "\"}\n"
+	var archive bytes.Buffer
+	writer := zip.NewWriter(&archive)
+	entry := must(writer.Create("log"))
+	must(io.WriteString(entry, startLine))
+	for range freeBytes/len(line) + 10_000 {
+		must(io.WriteString(entry, line))
+	}
+	must(0, writer.Close())
+	equal(t, "damage", readOne(t, stream(&archive), "log").Damage, nil)
 }
 
 func TestHugeStructuresAreSkipped(t *testing.T) {
