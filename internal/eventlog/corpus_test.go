@@ -183,6 +183,9 @@ func TestExecutorsAgreeWithTheHistoryServer(t *testing.T) {
 	byID := func(a, b Executor) int { return strings.Compare(a.ID, b.ID) }
 	slices.SortFunc(want, byID)
 	slices.SortFunc(s.Executors, byID)
+	for i := range s.Executors {
+		s.Executors[i].Warm = 0 // The History Server has no such time.
+	}
 	equal(t, "executors", s.Executors, want)
 	equal(t, "task time", s.Totals.TaskMs, taskMs)
 }

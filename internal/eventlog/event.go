@@ -29,7 +29,8 @@ func (unusedEvent) apply(*builder)  {}
 // parser turns lines into events. It keeps nothing between lines that could change a result.
 type parser struct {
 	decoder
-	shortened []byte
+	shortened    []byte
+	starts, ends stencil
 }
 
 // parse may overwrite the line.
@@ -37,7 +38,11 @@ func (p *parser) parse(line []byte) (event, bool) {
 	if task, ok := p.quickTaskEnd(line); ok {
 		return task, true
 	}
-	return p.parseInFull(line)
+	if bytes.HasPrefix(line, []byte(`{"Event":"SparkListenerTaskStart",`)) {
+		start, ok := p.starts.read(&p.decoder, line)
+		return taskStart{start}, ok
+	}
+	return p.parseInFull(withoutPlanText(line))
 }
 
 func (p *parser) parseInFull(line []byte) (event, bool) {

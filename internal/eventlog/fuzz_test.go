@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"slices"
 	"testing"
 )
 
@@ -69,6 +70,10 @@ func FuzzShortcut(f *testing.F) {
 	f.Add([]byte(info + `,"Finish Time":2,"Accumulables":[{"a":{"b":[]},"Task Metrics":{"Result Size":9}}]},"Task Metrics":{}}`))
 	f.Add([]byte(info + `,"Finish Time":2,"Accumulables":[]},"Task Executor Metrics":{"JVMHeapMemory":4,"x":[]},"Task Metrics":{}}`))
 	f.Add([]byte(info + `,"Finish Time":2,"Accumulables":[]},"Stage ID":4,"x":{"y":[]},"Task Metrics":{}}`))
+	const update = `{"Event":"org.apache.spark.sql.execution.ui.SparkListenerSQLAdaptiveExecutionUpdate","executionId":3,"physicalPlanDescription":`
+	for _, text := range []string{`""`, `"a\"b"`, `"a\\"`, `"\\\",\"executionId\":4"`} {
+		f.Add([]byte(update + text + `,"sparkPlanInfo":{"nodeName":"Scan hive t"}}`))
+	}
 	f.Fuzz(func(t *testing.T, line []byte) {
 		var p parser
 		want, ok := p.parseInFull(bytes.Clone(line))
@@ -79,6 +84,64 @@ func FuzzShortcut(f *testing.F) {
 			t.Errorf("the short cut changes the event")
 		}
 	})
+}
+
+// FuzzStencil cuts a stencil from one line, and reads with it that line with a stretch replaced.
+func FuzzStencil(f *testing.F) {
+	const start = `{"Event":"SparkListenerTaskStart",`
+	for _, line := range []string{
+		string(lineOf(fixtureText("lz4"), "TaskStart")),
+		start + `"Stage ID":1,"Task Info":{"Host":"h","Executor ID":"1","Launch Time":10},"Task Executor Metrics":{"JVMHeapMemory":4}}`,
+		start + `"Stage ID":1,"Task Metrics":{"Result Size":1,"Input Metrics":{"Bytes Read":2},"Other":{"Bytes Read":3}},"Task End Reason":{"Reason":"x"}}`,
+		start + `"Stage ID":1,"Stage ID":null,"Stage Attempt ID": 2,"Task Info":{"Host":7}}`,
+	} {
+		for _, replacement := range []string{"7", "01", "-1", "1.5", `\n`, `"`, "99999999999999999999", ""} {
+			for at := len(start); at < len(line); at++ {
+				if line[at-1] == ':' || line[at-2] == ':' {
+					f.Add([]byte(line), at, 1, []byte(replacement))
+				}
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, first []byte, at, length int, replacement []byte) {
+		if at < 0 || length < 0 || at > len(first) || length > len(first)-at {
+			return
+		}
+		var s stencil
+		var d decoder
+		s.read(&d, first)
+		second := slices.Concat(first[:at], replacement, first[at+length:])
+		got, ok := s.read(&d, second)
+		d.reset(second)
+		if want := d.task(); ok != d.finish() || ok && *got != *want {
+			t.Errorf("%s gave %+v, not %+v", second, *got, *want)
+		}
+	})
+}
+
+func TestStencilsFitMostTasksAndChangeNone(t *testing.T) {
+	var quick, plain parser
+	ends, fitted := 0, 0
+	for _, name := range fixtureNames() {
+		text, _ := expand(stored(name)) // One is cut off.
+		for line := range bytes.Lines(text) {
+			if line = trimLine(line); !bytes.HasPrefix(line, []byte(`{"Event":"SparkListenerTask`)) {
+				continue
+			}
+			want, _ := plain.parseInFull(line)
+			if got, _ := quick.parse(line); !reflect.DeepEqual(got, want) {
+				t.Fatalf("%s: the stencil changes %s", name, line)
+			}
+			if _, isEnd := want.(taskEnd); isEnd {
+				if ends++; quick.ends.fill(quick.shortened) {
+					fitted++
+				}
+			}
+		}
+	}
+	if fitted < ends*3/4 {
+		t.Errorf("only %d of %d ends fit", fitted, ends)
+	}
 }
 
 func TestShortcutTakesSparksOwnLines(t *testing.T) {

@@ -45,7 +45,7 @@ func (s *splitter) next(text []byte) []byte {
 		if s.err != nil {
 			return text
 		}
-		if i := bytes.LastIndexByte(text[searched:], '\n'); i >= 0 {
+		if i := lastNewline(text[searched:]); i >= 0 {
 			end := searched + i + 1
 			s.rest = append(s.rest, text[end:]...)
 			return text[:end]
@@ -59,6 +59,17 @@ func (s *splitter) next(text []byte) []byte {
 			return text[:0]
 		}
 	}
+}
+
+// lastNewline searches forwards within each stretch, which is many times faster on long lines.
+func lastNewline(text []byte) int {
+	const stretch = 2 << 10
+	for end := len(text); end > 0; end -= stretch {
+		if bytes.IndexByte(text[max(end-stretch, 0):end], '\n') >= 0 {
+			return bytes.LastIndexByte(text[:end], '\n')
+		}
+	}
+	return -1
 }
 
 // fill appends step bytes, or fewer at the end of the stream.
@@ -129,12 +140,23 @@ func (b *batch) decode() {
 	}
 }
 
+func decodeEach(work <-chan *batch) {
+	for b := range work {
+		func() {
+			defer b.decoded.Done()
+			defer func() { b.panicked = recover() }()
+			b.decode()
+		}()
+	}
+}
+
 func (b *batch) oversized() bool { return cap(b.text) > cap(b.buffer) }
 
 func (b *batch) release() {
 	b.decoded.Wait()
 	clear(b.entries)
-	b.text, b.parser, b.panicked = nil, parser{}, nil
+	// The stencils stay, but nothing that may hold a long line.
+	b.text, b.parser.decoder, b.parser.shortened, b.panicked = nil, decoder{}, nil, nil
 	batches.Put(b)
 }
 
@@ -149,7 +171,10 @@ func headOnly() pace { return pace{headBytes, 1} }
 func scan(ctx context.Context, in io.Reader, pace pace, visit func(line int, e event) bool) (int, error) {
 	lines := splitter{in: in, step: pace.step}
 	var pending []*batch
+	// Decoders last for the whole stream: a deep plan would make each new goroutine grow its stack again.
+	work, decoders := make(chan *batch, pace.pending), 0
 	defer func() {
+		close(work)
 		for _, b := range pending {
 			b.release()
 		}
@@ -170,10 +195,12 @@ func scan(ctx context.Context, in io.Reader, pace pace, visit func(line int, e e
 		if keep == 0 {
 			newest.decode()
 		} else {
-			newest.decoded.Go(func() {
-				defer func() { newest.panicked = recover() }()
-				newest.decode()
-			})
+			if decoders < min(runtime.GOMAXPROCS(0), pace.pending) {
+				decoders++
+				go decodeEach(work)
+			}
+			newest.decoded.Add(1)
+			work <- newest
 		}
 
 		for len(pending) > keep {

@@ -33,9 +33,8 @@ func (p *parser) quickTaskEnd(line []byte) (event, bool) {
 		}
 	}
 	p.shortened = append(p.shortened, line...)
-	p.reset(p.shortened)
-	end := taskEnd{p.task()}
-	return end, p.finish()
+	end, ok := p.ends.read(&p.decoder, p.shortened)
+	return taskEnd{end}, ok
 }
 
 func (o omission) find(line []byte) (from, to int, ok bool) {
@@ -54,4 +53,27 @@ func (o omission) find(line []byte) (from, to int, ok bool) {
 	}
 	length := bytes.IndexByte(line[from:], o.closing[0])
 	return from, from + length, length >= 0 && bytes.HasPrefix(line[from+length:], []byte(o.closing))
+}
+
+// withoutPlanText empties the plan's printed form in an adaptive update, which no Summary needs and
+// is most of the line. It overwrites the line. Any other line is returned as it is.
+func withoutPlanText(line []byte) []byte {
+	const opening = `,"physicalPlanDescription":"`
+	rest, isUpdate := bytes.CutPrefix(line, []byte(`{"Event":"org.apache.spark.sql.execution.ui.SparkListenerSQLAdaptiveExecutionUpdate","executionId":`))
+	_, digits := leadingNumber(rest)
+	if !isUpdate || !bytes.HasPrefix(rest[digits:], []byte(opening)) {
+		return line
+	}
+	start := len(line) - len(rest) + digits + len(opening)
+	for end := start; ; end++ {
+		next := bytes.IndexByte(line[end:], '"')
+		if next < 0 {
+			return line
+		}
+		end += next
+		if backslashes := end - len(bytes.TrimRight(line[:end], `\`)); backslashes%2 == 0 {
+			copy(line[end-start:], line[:start])
+			return line[end-start:]
+		}
+	}
 }

@@ -42,13 +42,14 @@ func (d *decoder) taskMetrics(u *usage) {
 	for key := range d.fields() {
 		if counter := u.counter(key); counter != nil {
 			*counter += d.int64()
-			continue
-		}
-		switch string(key) {
-		case "Shuffle Read Metrics", "Shuffle Write Metrics", "Input Metrics", "Output Metrics":
+		} else if isMetricGroup(string(key)) {
 			d.taskMetrics(u)
 		}
 	}
+}
+
+func isMetricGroup(key string) bool {
+	return key == "Shuffle Read Metrics" || key == "Shuffle Write Metrics" || key == "Input Metrics" || key == "Output Metrics"
 }
 
 // counter returns the sum that a key of "Task Metrics" adds to, or nil.

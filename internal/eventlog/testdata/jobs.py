@@ -258,10 +258,13 @@ def many_plans(spark: SparkSession) -> None:
     """Gives a large log that is nearly all plans: adaptive execution logs one as each stage ends."""
     spark.conf.set("spark.sql.shuffle.partitions", "2")
     spark.conf.set("spark.sql.codegen.wholeStage", "false")
-    sums = ", ".join(f"sum(id * {n}) total_{n}" for n in range(20))
-    branches = (f"SELECT id % {n} k, {sums} FROM range(0, 100, 1, 1) GROUP BY 1" for n in range(2, 32))
-    query = " UNION ALL ".join(branches)
-    for _ in range(40):
+    spark.conf.set("spark.sql.adaptive.coalescePartitions.enabled", "false")
+    columns = [f"total_{n}" for n in range(20)]
+    query = f"SELECT id k, {', '.join(f'id {name}' for name in columns)} FROM range(0, 100, 1, 2)"
+    for step in range(25):
+        sums = ", ".join(f"sum({name}) {name}" for name in columns)
+        query = f"SELECT k % {99 - step} k, {sums} FROM ({query}) GROUP BY 1"
+    for _ in range(30):
         spark.sql(query).write.format("noop").mode("overwrite").save()
 
 
