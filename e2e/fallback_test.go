@@ -74,3 +74,17 @@ func TestAnApplicationWhoseJVMNeverStartedFallsBack(t *testing.T) {
 		t.Errorf("the ledger is %q after %q", ledger, result.Stderr)
 	}
 }
+
+// The script appends, and its log is empty: only Spark's own word shows that none of it ran.
+func TestAScriptWhoseContextNeverStartedFallsBack(t *testing.T) {
+	sh := localUser(t, sparktest.Find(t, "4"))
+	out := filepath.Join(sh.Dir, "out")
+	sh.Write("out/part-earlier.csv", "0\n")
+	command := []string{"spark-sql", "-e", "CREATE TEMPORARY VIEW sink (n INT) USING csv OPTIONS (path '" + out + "'); INSERT INTO sink VALUES (1)"}
+	sh.Recommend(sparkconf.Settings{sparkconf.OffHeapEnabled: "true"}, command...) // without a size
+
+	sh.Run(append([]string{"sparktune", "run", "--"}, command...)...)
+	if rows := csvLines(t, out); !slices.Equal(rows, []string{"0", "1"}) {
+		t.Errorf("the output is %q", rows)
+	}
+}

@@ -33,8 +33,10 @@ type act struct {
 
 	NoLog, NoEnd, NoExecutor bool
 	// Done are plans that run to their end at once, and Plan the one that lasts as long as the launch.
-	Done       []string
-	Plan       string
+	Done []string
+	Plan string
+	// Swallows makes the plan fail although the launcher exits with 0.
+	Swallows   bool
 	Rows       int
 	Overrides  sparkconf.Settings
 	ExtraEvent string
@@ -164,7 +166,7 @@ func (a act) beginLog(dir string) (end func()) {
 			event("SparkListenerJobEnd", `"Job ID":0,"Completion Time":NOW,"Job Result":{"Result":"JobSucceeded"}`)
 		}
 		if a.Plan != "" {
-			event(sql+"End", `"executionId":%d,"time":NOW,"errorMessage":%q`, len(a.Done), map[bool]string{true: "it broke"}[a.Exit != 0])
+			event(sql+"End", `"executionId":%d,"time":NOW,"errorMessage":%q`, len(a.Done), map[bool]string{true: "it broke"}[a.Exit != 0 || a.Swallows])
 		}
 		if !a.NoEnd {
 			event("SparkListenerApplicationEnd", `"Timestamp":NOW`)

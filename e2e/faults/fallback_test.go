@@ -3,6 +3,7 @@ package faults
 import (
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,7 +28,8 @@ func TestAFailedTunedRunFallsBackOnlyWhereThatIsSafe(t *testing.T) {
 		"an application without a log":      {application, "", act{NoLog: true}, "T"},
 		"an application that never started": {application, "", act{NoLog: true, Stdout: refused}, "TX"},
 		"an application that ran java":      {application, "", act{NoLog: true, Stdout: "wrote 9 rows\n" + refused}, "T"},
-		"SQL that never started":            {sql("insert into t select 1"), "", act{NoLog: true}, "TX"},
+		"SQL that never started":            {sql("insert into t select 1"), "", act{NoLog: true, Stderr: "27/01/31 02:00:00 ERROR SparkContext: Error initializing SparkContext.\n"}, "TX"},
+		"SQL without a log":                 {sql("insert into t select 1"), "", act{NoLog: true}, "T"},
 		"SQL that failed before its write":  {sql("select 1; insert into t select 1"), "", act{Plan: scan}, "TX"},
 		"a failed overwrite":                {sql("insert overwrite t select 1"), "", act{Plan: overwrite}, "TX"},
 		"a failed append":                   {sql("insert into t select 1"), "", act{Plan: appends}, "T"},
@@ -112,6 +114,13 @@ func TestAFallbackDoublesNoRowAndLosesNoInput(t *testing.T) {
 			t.Errorf("it printed %d of %d bytes", len(printed), len(rows))
 		}
 	})
+	t.Run("a pipe that has been read", func(t *testing.T) {
+		u := newUser(t, act{EchoStdin: true, Exit: 1})
+		u.Recommend(proven, application...)
+		u.expect(1, "standard input", append([]string{"sh", "-c", `echo rows | { sleep 0.2; "$@"; }`, "sh"}, line("run --rerun-safe", application)...))
+		u.expectLaunches("T", application)
+		u.expect(1, "</dev/null", []string{"sh", "-c", "sparktune tune --rerun-safe -- spark-submit etl.jar < etl.py"})
+	})
 	t.Run("standard input", func(t *testing.T) {
 		u := newUser(t, act{If: tuned, EchoStdin: true, Exit: 1}, act{EchoStdin: true})
 		u.Recommend(proven, application...)
@@ -121,4 +130,25 @@ func TestAFallbackDoublesNoRowAndLosesNoInput(t *testing.T) {
 			t.Errorf("the two runs read %q", output)
 		}
 	})
+}
+
+func TestAFallbackWaitsForWhatTheFailedRunLeftRunning(t *testing.T) {
+	for name, c := range map[string]struct {
+		linger, output string
+		code           int
+	}{"briefly": {"1", "good\n", 0}, "for long": {"8", "", 137}} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			command := []string{"site/spark-submit", "etl.py"}
+			u.Write("out", "")
+			u.WriteScript(command[0], "#!/bin/sh\ncase \"$*\" in *"+tuned+"*) (sleep "+c.linger+"; echo stale > out) > /dev/null 2>&1 & echo $! > pid; exit 137;; esac\necho good > out\n")
+			u.Recommend(proven, command...)
+			u.expect(c.code, "", line("run --rerun-safe", command))
+			output, straggler := u.Run("cat", "out").Stdout, must(strconv.Atoi(strings.TrimSpace(u.Run("cat", "pid").Stdout)))
+			if output != c.output || alive(straggler) != (c.code != 0) {
+				t.Errorf("the output is %q, and the straggler is alive: %v", output, alive(straggler))
+			}
+			u.await("the straggler's end", func() bool { return !alive(straggler) })
+		})
+	}
 }

@@ -192,3 +192,11 @@ func TestThroughALinkSparktuneRunsTheRealLauncher(t *testing.T) {
 	u.Run(append([]string{"PATH=" + u.Dir + "/links:" + bin}, query...)...)
 	u.expectLaunches("T", query)
 }
+
+func TestALauncherWithoutAnInterpreterLineRunsAsAShellWouldRunIt(t *testing.T) {
+	u := newUser(t)
+	u.WriteScript("site/spark-submit", "exit 4\n")
+	for _, disabled := range []string{"0", "1"} {
+		u.expect(4, "", []string{"SPARKTUNE_DISABLE=" + disabled, "sparktune", "run", "--", "site/spark-submit", "etl.py"})
+	}
+}

@@ -149,3 +149,27 @@ func TestChangedCodeAndPlansAreNoticed(t *testing.T) {
 	u.Run(line("run", application)...)
 	u.expectLaunches("TO", application)
 }
+
+func TestAQueryThatFailsQuietlyIsNoGain(t *testing.T) {
+	u := newUser(t, act{If: tuned, Plan: scan, Swallows: true}, act{Plan: scan, Sleep: quick})
+	u.expectOutcomes(u.tune("--space space.yml", query).Runs, job.Succeeded, job.Failed)
+	u.Recommend(proven, query...)
+	u.expect(0, "withdrawn: a query failed", line("run", query))
+}
+
+func TestALaterSearchTriesWhatAnEarlierOneLeftOpen(t *testing.T) {
+	t.Run("another space", func(t *testing.T) {
+		u := newUser(t)
+		u.Write("wide.yml", strings.Replace(oneChoice, "[8]", "[4]", 1))
+		u.tune("--runs 2 --space wide.yml", query)
+		u.tune("--runs 2 --space space.yml", query)
+		u.expectLaunches("OOOT", query)
+	})
+	t.Run("a passing failure", func(t *testing.T) {
+		u := newUser(t, act{Launch: 2, Exit: 143}, act{If: tuned, Sleep: quick}, act{Sleep: slow})
+		u.expectOutcomes(u.tune("--space space.yml", query).Runs, job.Succeeded, job.Failed)
+		if result := u.tune("--runs 14", query); !maps.Equal(result.Recommended, proven) {
+			t.Errorf("the result is %+v", result)
+		}
+	})
+}

@@ -17,13 +17,13 @@ func TestNoSecretIsStoredOrShown(t *testing.T) {
 	for name, command := range map[string][]string{
 		"an application": {
 			"spark-submit", "--conf", "spark.hadoop.fs.s3a.secret.key=hush one", "--properties-file", "job.conf", "--name", "token=hush2",
-			"--jars", "https://etl:hush3@repo/lib.jar", "etl.py", "--db-password", "hush&4", "jdbc:mysql://db/x?user=a&password=hush5", "hush-from-env",
+			"--jars", "https://etl:hush3@repo/lib.jar", "etl.py", "--db-password", "hush&4", "jdbc:mysql://db/x?user=a&password=hush5", "hush-from-env-202701",
 		},
-		"SQL": {"spark-sql", "--hivevar", "db_pass=hush6", "-e", "create temporary view v using jdbc options (user '${db_pass}', password 'hush7')"},
+		"SQL": {"spark-sql", "--hivevar", "db_pass=hushSIX", "-e", "select ${db_pass}; create temporary view v using jdbc options (password 'hush7')"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, act{If: tuned, EchoArgs: true, Stderr: "Error: account key is hush8\n", Exit: 1, Plan: scan}, act{EchoArgs: true, Plan: scan})
-			u.Environ = append(u.Environ, "WAREHOUSE_PASSWORD=hush-from-env")
+			u.Environ = append(u.Environ, "WAREHOUSE_PASSWORD=hush-from-env-202701")
 			u.Write("job.conf", "spark.hadoop.fs.azure.account.key.store.dfs.core.windows.net hush8\n")
 			if name == "SQL" {
 				command = append(command, "--properties-file", "job.conf")

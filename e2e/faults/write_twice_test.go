@@ -53,9 +53,9 @@ func TestADeclarationLastsUntilItIsTakenBackOrTheCodeChanges(t *testing.T) {
 	u.Write("etl.py", "print('now it appends')\n")
 	u.expect(1, "--rerun-safe", line("tune --runs 1", application))
 
-	insert := []string{"spark-sql", "-e", "insert overwrite t select 1"}
+	insert := []string{"spark-sql", "-e", "insert overwrite t select 1 where token = 123"}
 	u.tune("--runs 1 --rerun-safe --job named", insert)
-	insert[2] = "insert into t select 1"
+	insert[2] = "insert overwrite t select 1 where token = 456"
 	u.expect(1, "--rerun-safe", line("tune --runs 1 --job named", insert))
 	u.expectLaunches("OOOO", application)
 }

@@ -44,7 +44,7 @@ After Ctrl-C, the same command resumes the search.`,
 	rerunSafe, asJSON := rerunSafeFlag(command), jsonFlag(command)
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		request.Argv, request.RerunSafe = args, rerunSafe()
+		request.Argv, request.RerunSafe, request.Input = args, rerunSafe(), a.streams.In
 		// What is not given is left to the search that is being resumed.
 		if flags.Changed("runs") {
 			request.Goal.Runs = *runs

@@ -35,7 +35,16 @@ func Profile(summaries []*eventlog.Summary, masker *secret.Masker) *job.Profile 
 		profile.GiBSeconds += d.Usage.GiBSeconds
 		profile.InputRows += summary.Totals.InputRecords
 		profile.RowsWritten += summary.Totals.OutputRecords
+		for _, action := range summary.Jobs {
+			if action.Query == eventlog.NoQuery && action.Failure != "" {
+				profile.Errors++
+			}
+		}
 		for _, query := range summary.Queries {
+			// One without a plan failed in analysis, as a probe for a table does, and no setting causes that.
+			if query.Error != "" && len(query.Shape) > 0 {
+				profile.Errors++
+			}
 			shape = append(shape, query.Shape...)
 			for _, scan := range query.Scans {
 				profile.InputBytes += scan.Bytes

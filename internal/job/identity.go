@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -26,6 +27,10 @@ type Identity struct {
 	// Name and Plan stand in for the rest where a log records no usable command.
 	Name string `json:"name,omitempty"`
 	Plan string `json:"plan,omitempty"`
+
+	// given is the same before any masking. Shown starts from it, because a secret can no longer
+	// be recognised once a date inside it has been masked.
+	given *Identity
 }
 
 // ApplicationIdentity identifies a jar or script at an absolute path or a URL.
@@ -35,16 +40,27 @@ func ApplicationIdentity(location, class string, arguments []string) Identity {
 		Application: maskVolatile(new(secret.Masker).Text(location)),
 		Class:       class,
 		Arguments:   maskArguments(secret.Certain(arguments)),
+		given:       &Identity{Application: location, Arguments: arguments},
 	}
 }
 
 // SQLIdentity identifies statements in the layout of sqltext.Script.
 func SQLIdentity(statements []string, database string) Identity {
+	sql := strings.Join(statements, "; ")
 	return Identity{
 		Program:  submit.SparkSQL,
-		SQL:      maskVolatile(new(secret.Masker).Text(strings.Join(statements, "; "))),
+		SQL:      maskVolatile(new(secret.Masker).Text(sql)),
 		Database: maskVolatile(strings.ToLower(database)),
+		given:    &Identity{SQL: sql},
 	}
+}
+
+// SQLDigest changes with the SQL, even in a part that was masked for looking like a secret.
+func (i Identity) SQLDigest() string {
+	if strings.Contains(i.SQL, secret.Mask) {
+		i.SQL = maskVolatile(i.given.SQL)
+	}
+	return Digest(i)
 }
 
 // ID is the id of the job with this identity.
@@ -56,8 +72,9 @@ func (i Identity) ID() string {
 
 // Shown returns the identity as it may be stored and shown: without secrets, and with SQL cut short.
 func (i Identity) Shown(masker *secret.Masker) Identity {
-	i.Application, i.Arguments = masker.Text(i.Application), masker.Args(i.Arguments)
-	i.SQL = human.Shorten(masker.Text(human.Shorten(i.SQL, 4000)), 400)
+	given := *cmp.Or(i.given, &i)
+	i.Application, i.Arguments = maskVolatile(masker.Text(given.Application)), maskArguments(masker.Args(given.Arguments))
+	i.SQL, i.given = human.Shorten(maskVolatile(masker.Text(human.Shorten(given.SQL, 4000))), 400), nil
 	return i
 }
 
@@ -87,8 +104,8 @@ func CheckName(name string) error {
 		return errors.New("the job's name is empty; give it one, or leave the option out")
 	case len(name) > MaxNameLength:
 		return fmt.Errorf("the job's name is longer than %d bytes; shorten it", MaxNameLength)
-	case strings.ContainsFunc(name, unicode.IsControl):
-		return fmt.Errorf("the job's name %q holds a control character; remove it", name)
+	case strings.ContainsFunc(name, unicode.IsControl) || strings.Contains(name, ","):
+		return fmt.Errorf("the job's name %q holds a comma or a control character; remove it", name)
 	}
 	return nil
 }

@@ -25,6 +25,7 @@ func TestWhatChangesFromRunToRunKeepsTheJob(t *testing.T) {
 		{"scheduled__2027-01-31T00:00:00+00:00", "manual__2027-02-01T09:13:00.5+00:00"},
 		{"--run-id 4711 run_id=ab12", "--run-id 4712 run_id=cd34"},
 		{"0000012-270131000000123-oozie-oozi-W", "0000345-270201000000999-oozie-oozi-W"},
+		{"--batch-id=11 --run-id abc hh=01 1798899723.5 1798899723393001", "--batch-id=12 --run-id def hh=02 1798986123.25 1798986123001777"},
 		{"--password old jdbc:mysql://u:old@db/x", "--password new jdbc:mysql://u:new@db/x"},
 	} {
 		if id(pair[0]) != id(pair[1]) {
@@ -42,6 +43,7 @@ func TestWhatAJobDoesTellsItFromOthers(t *testing.T) {
 		{"--account 920270131", "--account 920270201"},
 		{"--tokenizer bert", "--tokenizer gpt"},
 		{"--key user_id", "--key order_id"},
+		{"--pass 1", "--pass 2"},
 		{"a b", "b a"},
 	} {
 		if id(pair[0]) == id(pair[1]) {
@@ -58,6 +60,9 @@ func TestSQLIdentity(t *testing.T) {
 	daily := of("select a from t where d='2027-01-31 00:00:00'", "sales")
 	if of("select a from t where d='2027-02-01 12:30:00'", "Sales") != daily {
 		t.Error("another day is another job")
+	}
+	if of("select a from t where(a_sk=b_sk) and store_sk=1", "") == of("select a from t where(a_sk=b_sk) and store_sk=7", "") {
+		t.Error("a surrogate key was taken for a secret")
 	}
 	if of("select b from t where d='2027-01-31 00:00:00'", "sales") == daily || of("select a from t where d='2027-01-31 00:00:00'", "test") == daily {
 		t.Error("other SQL, or another database, is the same job")

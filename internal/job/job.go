@@ -55,6 +55,8 @@ type Recommendation struct {
 	// Plan is the digest of the plan that was measured, or "" when it is unknown or varies by itself.
 	Plan     string   `json:"plan,omitempty"`
 	Evidence Evidence `json:"evidence"`
+	// Errors is how many failed queries the job swallows with its own settings.
+	Errors int `json:"errors,omitempty"`
 
 	// Withdrawn is zero while the recommendation stands.
 	Withdrawn       time.Time `json:"withdrawn,omitzero"`

@@ -22,8 +22,8 @@ var volatile = sync.OnceValue(func() (p struct{ id, time, part *regexp.Regexp })
 		`|` + day + `[-./]` + day + `[-./]` + year + clock +
 		`|` + year + `(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])` + clock +
 		`|` + year + `[-/](?:0[1-9]|1[0-2])|20[2-9]\d(?:0[1-9]|1[0-2])` +
-		`|(?:1[5-9]|20)\d{8}(?:\d{3})?)(?:\D|$)`) // seconds or milliseconds since 1970
-	p.part = regexp.MustCompile(`(?i)((?:^|[^a-z])(?:year|month|day|hour|hr|minute)=['"]?)\d{1,4}\b|(run[_-]?id=['"]?)[\w:.+-]+`)
+		`|(?:1[5-9]|20)\d{8}(?:\.\d+|(?:\d{3}){0,3}))(?:\D|$)`) // seconds, or parts of them, since 1970
+	p.part = regexp.MustCompile(`(?i)((?:^|[^a-z])(?:year|month|day|hour|hr|hh|minute)=['"]?)\d{1,4}\b|(run[_-]?id=['"]?)[\w:.+-]+`)
 	return p
 })
 
@@ -83,16 +83,25 @@ func maskPhrase(text string, digits int) string {
 
 // maskArguments also hides the values of flags that name a part of a date or a run.
 func maskArguments(arguments []string) []string {
-	volatileFlags := []string{"year", "month", "day", "hour", "minute", "runid", "jobrunid", "dagrunid", "executionid", "batchid", "trynumber"}
 	masked := make([]string, len(arguments))
 	for i, argument := range arguments {
-		masked[i] = maskVolatile(argument)
-		if i == 0 || !strings.HasPrefix(arguments[i-1], "-") || !strings.ContainsAny(argument, "0123456789") {
-			continue
-		}
-		if slices.Contains(volatileFlags, strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(arguments[i-1]))) {
+		switch flag, value, inline := strings.Cut(argument, "="); {
+		case inline && isVolatileFlag(flag, value):
+			masked[i] = flag + "=<n>"
+		case i > 0 && isVolatileFlag(arguments[i-1], argument):
 			masked[i] = "<n>"
+		default:
+			masked[i] = maskVolatile(argument)
 		}
 	}
 	return masked
+}
+
+func isVolatileFlag(flag, value string) bool {
+	if !strings.HasPrefix(flag, "-") || strings.HasPrefix(value, "-") {
+		return false
+	}
+	name := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(flag))
+	return slices.Contains([]string{"runid", "jobrunid", "dagrunid", "executionid", "batchid", "trynumber"}, name) ||
+		slices.Contains([]string{"year", "month", "day", "hour", "minute"}, name) && strings.ContainsAny(value, "0123456789")
 }

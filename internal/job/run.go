@@ -92,6 +92,8 @@ type Profile struct {
 	Findings []Finding      `json:"findings,omitempty"`
 	// Scaling predicts the application's time with other numbers of slots, in ascending order.
 	Scaling []Scale `json:"scaling,omitempty"`
+	// Errors counts the queries and jobs that failed while running, whether or not the code went on.
+	Errors int `json:"errors,omitempty"`
 	// OutOfMemory is set when tasks or executors died for lack of memory.
 	OutOfMemory bool `json:"out_of_memory,omitempty"`
 }

@@ -2,6 +2,7 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -47,5 +48,13 @@ func isSelf(path string) bool {
 // Become replaces this process with a command, so that nothing of sparktune is left between it and
 // its caller. It returns only if that fails.
 func Become(path string, argv, environ []string) error {
-	return fmt.Errorf("cannot run %s: %w", path, syscall.Exec(path, append([]string{path}, argv[1:]...), environ))
+	argv = append([]string{path}, argv[1:]...)
+	err := syscall.Exec(path, argv, environ)
+	if errors.Is(err, syscall.ENOEXEC) {
+		err = syscall.Exec(shell, append([]string{shell}, argv...), environ)
+	}
+	return fmt.Errorf("cannot run %s: %w", path, err)
 }
+
+// shell runs a script that has no #! line, as any shell would. Its arguments stay words.
+const shell = "/bin/sh"

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -57,7 +58,10 @@ func Start(spec Spec) (*Process, error) {
 		runtime.LockOSThread()
 		p.run(spec, started)
 	}()
-	if err := <-started; err != nil {
+	if err := <-started; errors.Is(err, syscall.ENOEXEC) && spec.Path != shell {
+		spec.Path, spec.Argv = shell, append([]string{shell, spec.Path}, spec.Argv[1:]...)
+		return Start(spec)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot run %s: %w", spec.Path, err)
 	}
 	return p, nil
@@ -100,7 +104,7 @@ func (p *Process) run(spec Spec, started chan<- error) {
 // guard kills the target if sparktune dies first, until the function that it returns is called.
 // It waits on a pipe that the kernel closes, so it needs no help from a process that was killed.
 func guard(target int) (dismiss func()) {
-	watcher := exec.Command("/bin/sh", "-c", `trap '' INT TERM HUP QUIT; read -r _ || kill -s KILL -- "$0"`, fmt.Sprint(target))
+	watcher := exec.Command(shell, "-c", `trap '' INT TERM HUP QUIT; read -r _ || kill -s KILL -- "$0"`, fmt.Sprint(target))
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := watcher.StdinPipe()
 	if err != nil || watcher.Start() != nil {

@@ -107,6 +107,10 @@ type Verdict struct {
 	Objection string
 	// Refuted is set when fresh runs showed the candidate to be no better, as opposed to leaving it open.
 	Refuted bool
+	// ShortOfRuns is set when the search had too few runs to settle anything.
+	ShortOfRuns bool
+	// Errors is the most that any compared run of the baseline logged.
+	Errors int
 	// Plan is the digest of the plan, when all of the compared runs had the same one.
 	Plan string
 }
@@ -120,19 +124,27 @@ func (p Problem) Verdict() Verdict {
 	case len(p.Space.Params) == 0:
 		verdict.Objection = "no setting of this job may be changed"
 	case c.settings == nil && confirmationRuns(len(p.Runs)+p.RunsLeft()) == 0:
+		verdict.ShortOfRuns = true
 		verdict.Objection = fmt.Sprintf("a gain takes at least %d runs to prove; allow more with --runs or --budget", MinRuns)
 	case c.settings == nil && len(trials) > 0 && len(filter(trials, wentWrong)) == len(trials):
 		verdict.Objection = fmt.Sprintf("every trial failed or was stopped (the last: %s)", cmp.Or(trials[len(trials)-1].Reason, "see Spark's output"))
+	case c.settings == nil && len(trials) == 0:
+		verdict.Objection = "its space holds nothing that has not been tried"
+	case c.settings == nil && p.Goal.Deadline > 0 && !slices.ContainsFunc(trials, func(run job.Run) bool { return run.Seconds <= p.Goal.Deadline.Seconds() }):
+		verdict.Objection = fmt.Sprintf("no trial met the deadline of %s", p.Goal.Deadline)
 	case c.settings == nil:
 		verdict.Objection = "no trial was clearly better"
 	case p.abandoned(c):
 		verdict.Objection, verdict.Refuted = "the best trial did not hold up when it was run again", true
 	case len(c.tuned) == 0 || len(c.tuned)+len(own) < 3:
-		verdict.Objection = "too few runs were left to confirm the best trial; tune again"
+		verdict.Objection, verdict.ShortOfRuns = "too few runs were left to confirm the best trial; tune again", true
 	default:
 		verdict.Evidence = p.evidence(own, c.tuned)
 		verdict.Objection = p.objection(verdict.Evidence, own, c.tuned)
 		verdict.Refuted = verdict.Evidence.Gain.Estimate < minGain
+		for _, run := range filter(own, func(run job.Run) bool { return run.Profile != nil }) {
+			verdict.Errors = max(verdict.Errors, run.Profile.Errors)
+		}
 		verdict.Plan, _ = common(slices.Concat(own, c.tuned), func(profile *job.Profile) string { return profile.Plan })
 	}
 	return verdict

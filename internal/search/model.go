@@ -36,6 +36,9 @@ func (p Problem) fit() *model {
 	m.known = filter(slices.Concat(p.History, p.Runs), func(run job.Run) bool {
 		return teaches(run) && (run.Tuned() || run.Outcome == job.Succeeded) && m.grid.covers(run.Settings)
 	})
+	m.known = filter(m.known, func(run job.Run) bool {
+		return !m.mayHaveBeenChance(run) || !slices.ContainsFunc(p.Runs, ranWith(run.Settings)) // the retry speaks for it
+	})
 	m.known = m.known[max(len(m.known)-maxHistory, 0):]
 
 	// Each earlier search is a group with a level of its own, since its data and baseline may differ.
@@ -154,8 +157,8 @@ func (m *model) forecast(c cell, conf sparkconf.Conf) forecast {
 // meet the limits, and that forecast. It returns nil and 0 when the baseline is better than all.
 func (m *model) best() (settings sparkconf.Settings, objective float64) {
 	for _, run := range m.known {
-		c := m.grid.snap(run.Settings)
-		if !run.Tuned() || !maps.Equal(run.Baseline, m.Runs[0].Baseline) || !maps.Equal(m.grid.settings(c), run.Settings) || m.rejected(run.Settings) {
+		c, inSpace := m.cellOf(run)
+		if !inSpace || run.Outcome != job.Succeeded || m.rejected(run.Settings) {
 			continue
 		}
 		if f := m.forecast(c, m.Conf.With(run.Settings)); f.allowed >= 0.5 && f.objective < objective {
@@ -165,10 +168,21 @@ func (m *model) best() (settings sparkconf.Settings, objective float64) {
 	return settings, objective
 }
 
+// cellOf returns the cell that a trial ran in, if it is one of this search's: the same choices, over the same baseline.
+func (m *model) cellOf(run job.Run) (cell, bool) {
+	c := m.grid.snap(run.Settings)
+	return c, run.Tuned() && maps.Equal(run.Baseline, m.Runs[0].Baseline) && maps.Equal(m.grid.settings(c), run.Settings)
+}
+
+// mayHaveBeenChance reports whether an earlier search's run went wrong for no reason that its settings explain.
+func (m *model) mayHaveBeenChance(run job.Run) bool {
+	return run.SearchID != m.Runs[0].SearchID && (run.Outcome == job.Failed || run.Outcome == job.Stopped) && (run.Profile == nil || !run.Profile.OutOfMemory)
+}
+
 // rejected reports whether settings went wrong, or have already had their confirmation in this search.
 func (m *model) rejected(settings sparkconf.Settings) bool {
 	return slices.ContainsFunc(m.known, func(run job.Run) bool {
-		return (wentWrong(run) || run.Role == job.Confirmation && run.SearchID == m.Runs[0].SearchID) && ranWith(settings)(run)
+		return (wentWrong(run) && !m.mayHaveBeenChance(run) || run.Role == job.Confirmation && run.SearchID == m.Runs[0].SearchID) && ranWith(settings)(run)
 	})
 }
 

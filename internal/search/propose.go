@@ -1,7 +1,6 @@
 package search
 
 import (
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -50,8 +49,8 @@ func (m *model) propose(random *rand.Rand) (sparkconf.Settings, string) {
 func (m *model) triedCells() map[string]bool {
 	tried := map[string]bool{}
 	for _, run := range m.known {
-		if run.Tuned() && maps.Equal(run.Baseline, m.Runs[0].Baseline) {
-			tried[m.grid.snap(run.Settings).id()] = true
+		if c, inSpace := m.cellOf(run); inSpace && !m.mayHaveBeenChance(run) {
+			tried[c.id()] = true
 		}
 	}
 	return tried

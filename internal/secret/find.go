@@ -14,8 +14,8 @@ import (
 type span struct{ start, end int }
 
 var (
-	secretEndings = []string{"secret", "secrets", "password", "passwords", "passwd", "passphrase", "pwd", "token", "credential", "credentials"}
-	secretWords   = []string{"pass", "pw", "sig", "signature", "sas", "auth", "authorization", "jwt", "cookie", "sk"}
+	secretEndings = []string{"passwd", "passphrase", "pwd", "token", "credential", "credentials"}
+	secretWords   = []string{"pass", "pw", "sig", "signature", "sas", "auth", "authorization", "jwt", "cookie"}
 	secretKeys    = []string{"access", "api", "private", "account", "secret", "app", "license", "master", "signing", "encryption", "shared", "auth"}
 	// A name that ends in one of these says where or how a secret is kept, not what it is.
 	harmlessEndings = []string{"file", "path", "dir", "location", "provider", "sock", "enabled", "type", "class", "mode", "count", "limit", "column", "col", "timeout", "regex"}
@@ -26,6 +26,12 @@ func IsName(name string) bool {
 	words := splitWords(name)
 	if len(words) == 0 || slices.Contains(harmlessEndings, words[len(words)-1]) {
 		return false
+	}
+	// Spark's own rule for its keys is a match anywhere. In a flag, "token" may be --tokenizer or --max-tokens.
+	lower, isSetting := strings.ToLower(name), strings.Contains(name, ".")
+	if containsAny(lower, "secret", "password", ".sas.", "auth.user.info") || isSetting && strings.Contains(lower, "token") ||
+		strings.TrimLeft(lower, "-") == "sk" || strings.HasSuffix(name, "_KEY") && !containsAny(name, "PARTITION", "PRIMARY", "JOIN", "SORT", "GROUP") {
+		return true
 	}
 	for i, word := range words {
 		endsWith := func(ending string) bool { return strings.HasSuffix(word, ending) }
@@ -57,10 +63,13 @@ func splitWords(name string) []string {
 
 // In each pattern the first group that matched is the secret.
 var patterns = sync.OnceValue(func() (p struct{ value, shaped *regexp.Regexp }) {
-	const quoted = `'((?:[^'\\]|\\.)+)'|"((?:[^"\\]|\\.)+)"`
+	const quoted = `'((?:[^'\\]|\\.)+)'|"((?:[^"\\]|\\.)+)"|\\"([^"\\]+)\\"`
 	// What follows a name: =value, : value, a quoted value as in SQL's OPTIONS, or ,value) as Spark lists settings.
-	p.value = regexp.MustCompile(`^(?:['"]?\s*(?:=>|->|[=:])\s*(?:` + quoted + `|(?:(?:Bearer|Basic) )?([^\s&;'"]+))|['"]?,?\s+(?:` + quoted + `)|,([^\s]+)\)(?m:$))`)
-	p.shaped = regexp.MustCompile(`://[^\s/@:]*:([^\s/]+)@` + // a URL's password
+	const closer, bare = `(?:\\?['"\x60])?`, `(?:(?:Bearer|Basic|Token) )?(\{[^}\n]*\}|[^\s&;'"]+)`
+	p.value = regexp.MustCompile(`^(?:` + closer + `\s*(?:=>|->|[=:])\s*(?:` + quoted + `|` + bare + `)|` + closer + `,?\s+(?:` + quoted + `)|,([^\s]+)\)(?m:$))`)
+	p.shaped = regexp.MustCompile(`://[^\s/@:]*:([^\s/]+|\d*[^\s\d/,][^\s@]*)@` + // a URL's password, as opposed to its port and path
+		`|https?://([^\s/@:]+)@|:([^\s:]+)@tcp\(` +
+		`|(?i:aes_(?:en|de)crypt)\([^']*'([^']+)'` +
 		`|(?i:jdbc:oracle:\w+:)[^\s/@]+/([^\s@]+)@` +
 		`|\bBearer ([\w.~+/=-]{8,})` +
 		`|\b((?:AKIA|ASIA|LTAI)[0-9A-Za-z]{12,}|(?:gh[pousr]_|xox[a-z]-|sk-|glpat-|dapi)[\w-]{16,}|eyJ[\w-]+\.[\w-]+\.[\w-]*)`)
@@ -77,7 +86,7 @@ func findInText(text string) []span {
 		}
 		name := text[start:end]
 		start = end
-		if end == len(text) || len(name) < 2 || !strings.ContainsRune(`=:'", `+"\t\n", rune(text[end])) || !mayBeName(name) || !IsName(name) {
+		if end == len(text) || len(name) < 2 || !strings.ContainsRune(`=:'", \`+"`\t\n", rune(text[end])) || !mayBeName(name) || !IsName(name) {
 			continue
 		}
 		value, ok := firstGroup(patterns().value.FindStringSubmatchIndex(text[end:]))
@@ -85,7 +94,7 @@ func findInText(text string) []span {
 			value = span{1, 1 + strings.IndexAny(text[end+1:]+" ", " \n")}
 			ok = value.end > value.start && text[end+1] != '-'
 		}
-		if ok {
+		if ok && !isSwitch(text[end+value.start:end+value.end]) {
 			found = append(found, span{end + value.start, end + value.end})
 			start = end + value.end
 		}
@@ -105,7 +114,7 @@ func mayBeName(name string) bool {
 }
 
 func mayBeShaped(text string) bool {
-	return containsAny(text, "@", "Bearer ", "AKIA", "ASIA", "LTAI", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "xox", "sk-", "glpat-", "dapi", "eyJ")
+	return containsAny(text, "@", "aes_", "AES_", "Bearer ", "AKIA", "ASIA", "LTAI", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "xox", "sk-", "glpat-", "dapi", "eyJ")
 }
 
 func containsAny(text string, fragments ...string) bool {
@@ -128,8 +137,11 @@ func firstGroup(match []int) (span, bool) {
 // findInArg returns the secrets in one argument. An argument has known bounds, so a secret in it
 // runs to its end whatever characters it holds.
 func findInArg(previous, arg string) []span {
-	if isFlag(previous) && IsName(previous) && !strings.HasPrefix(arg, "--") && arg != "" {
+	if isFlag(previous) && IsName(previous) && !strings.HasPrefix(arg, "--") && !isSwitch(arg) {
 		return []span{{0, len(arg)}}
+	}
+	if user, password, _ := strings.Cut(arg, ":"); (previous == "--user" || previous == "-u") && password != "" && user != "jdbc" {
+		return []span{{len(user) + 1, len(arg)}}
 	}
 	// The second round reads --conf=name=value.
 	for offset, round := 0, 0; round < 2; round++ {
@@ -138,11 +150,16 @@ func findInArg(previous, arg string) []span {
 			break
 		}
 		offset += len(name) + 1
-		if IsName(name) {
+		if IsName(name) && !isSwitch(value) {
 			return []span{{offset, len(arg)}}
 		}
 	}
 	return findInText(arg)
+}
+
+// isSwitch reports whether a value is too plain to be a secret, whatever its name: --pass 2, --use-auth true.
+func isSwitch(value string) bool {
+	return len(value) <= 2 && strings.Trim(value, "0123456789") == "" || strings.EqualFold(value, "true") || strings.EqualFold(value, "false")
 }
 
 func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "= \n") }

@@ -59,6 +59,7 @@ func (m *Masker) Learn(value string) {
 		return
 	}
 	m.known = append(m.known, value)
+	m.Learn(strings.ToLower(value)) // as it stands in SQL that has been laid out
 	// Output is masked a line at a time, so each line of a key file must be known by itself.
 	if strings.Contains(value, "\n") {
 		for line := range strings.Lines(value) {
@@ -76,7 +77,7 @@ func (m *Masker) LearnFrom(text string) {
 
 // LearnSetting adds the secrets in a setting.
 func (m *Masker) LearnSetting(name, value string) {
-	if isSwitch := value == "true" || value == "false" || value == ""; IsName(name) && !isSwitch {
+	if IsName(name) && !isSwitch(value) {
 		m.Learn(value)
 	} else {
 		m.LearnFrom(value)

@@ -9,12 +9,13 @@ import (
 
 func TestNames(t *testing.T) {
 	for _, name := range strings.Fields(`--password --db-pass PGPASSWORD spark.hadoop.fs.s3a.access.key fs.oss.accessKeyId fs.oss.accessKeySecret apikey
-		--api-key fs.azure.account.key.acct.dfs.core.windows.net fs.s3a.session.token AWS_SECRET_ACCESS_KEY --auth X-Amz-Signature ssl.keyStorePassword`) {
+		--api-key fs.azure.account.key.acct.dfs.core.windows.net fs.s3a.session.token AWS_SECRET_ACCESS_KEY --auth X-Amz-Signature ssl.keyStorePassword
+		spark.my.secretvalue spark.executorEnv.API_TOKENS fs.azure.sas.box.acct.blob.core.windows.net OPENAI_KEY basic.auth.user.info --sk`) {
 		if !IsName(name) {
 			t.Errorf("%s is not taken for a secret", name)
 		}
 	}
-	for _, name := range strings.Fields(`--tokenizer --max-tokens --partition-key --password-file fs.s3a.aws.credentials.provider spark.authenticate --author --bypass --task`) {
+	for _, name := range strings.Fields(`--tokenizer --max-tokens --partition-key --password-file fs.s3a.aws.credentials.provider spark.authenticate --author --bypass --task ss_store_sk PARTITION_KEY`) {
 		if IsName(name) {
 			t.Errorf("%s is taken for a secret", name)
 		}
@@ -25,27 +26,30 @@ func TestText(t *testing.T) {
 	for text, want := range map[string]string{
 		"jdbc:mysql://db/x?user=a&password=p,1&ssl=true":       "jdbc:mysql://db/x?user=a&password=***&ssl=true",
 		"postgres://etl:p@ss@db:5432/x":                        "postgres://etl:***@db:5432/x",
+		"mysql://u:pw/ab@h u:pw@tcp(h)/db https://abc@git/x":   "mysql://u:***@h u:***@tcp(h)/db https://***@git/x",
+		"abfss://box@acct/x;password={a;b};auth=true":          "abfss://box@acct/x;password=***;auth=true",
+		`{\"password\":\"pw\"} aes_decrypt(a,'k')`:             `{\"password\":\"***\"} aes_decrypt(a,'***')`,
+		"options(`password` 'pw')":                             "options(`password` '***')",
 		"jdbc:oracle:thin:scott/tiger@db":                      "jdbc:oracle:thin:scott/***@db",
 		`OPTIONS (user 'a', password 'it\'s', "token" "b c")`:  `OPTIONS (user 'a', password '***', "token" "***")`,
 		`{"api_key": "k1", "n": 1}`:                            `{"api_key": "***", "n": 1}`,
 		"app.py --token abc --verbose --secret --next":         "app.py --token *** --verbose --secret --next",
 		"(spark.my.secret,abc)\n(spark.master,yarn)":           "(spark.my.secret,***)\n(spark.master,yarn)",
-		"Authorization: Bearer abcdefgh1":                      "Authorization: ***",
+		"Authorization: Bearer abcdefgh1":                      "Authorization: Bearer ***",
 		"-Djavax.net.ssl.keyStorePassword=x -Xss4m":            "-Djavax.net.ssl.keyStorePassword=*** -Xss4m",
 		"key AKIA0123456789ABCDEF used":                        "key *** used",
 		"the token expired; see hdfs://nn:8020/a@b, task-1234": "the token expired; see hdfs://nn:8020/a@b, task-1234",
 	} {
-		got := new(Masker).Text(text)
-		if got != want && got != strings.Replace(want, ": ***", ": Bearer ***", 1) {
+		if got := new(Masker).Text(text); got != want {
 			t.Errorf("%s\nbecame %s", text, got)
 		}
 	}
 }
 
 func TestArgs(t *testing.T) {
-	args := []string{"--conf=spark.a.secret=x y&z", "--password", "-a b", "-p", "pw12", "-p", "200", "zX9aQ4mB7cL2pR8tY5wK1", "in=s3://b/from-env-1", "daily_report_2027_v2_final", "1"}
+	args := []string{"--conf=spark.a.secret=x y&z", "--password", "-a b", "-p", "pw12", "-p", "200", "zX9aQ4mB7cL2pR8tY5wK1", "in=s3://b/from-env-1", "daily_report_2027_v2_final", "1", "--use-auth", "true", "--user", "bob:pw"}
 	masker := NewMasker([]string{"DB_PASSWORD=from-env-1", "PWD=/home/etl", "USE_TOKEN=1"}, args)
-	want := []string{"--conf=spark.a.secret=***", "--password", "***", "-p", "***", "-p", "200", "***", "in=s3://b/***", "daily_report_2027_v2_final", "1"}
+	want := []string{"--conf=spark.a.secret=***", "--password", "***", "-p", "***", "-p", "200", "***", "in=s3://b/***", "daily_report_2027_v2_final", "1", "--use-auth", "true", "--user", "bob:***"}
 	if got := masker.Args(args); !slices.Equal(got, want) {
 		t.Errorf("the command became %q", got)
 	}

@@ -21,6 +21,11 @@ var (
 		"recursive", "validateoutputspecs", "outputcommitter", "bucketing.enabled", "nondeterministic", "sql.collation.",
 		"automerge", "sql.execution.pythonudf.",
 	}
+	// Most of the switches of SQL and of Hadoop's formats choose a behaviour, so one passes only if it is about speed.
+	onlyAboutSpeed = []string{
+		".adaptive.", ".codegen.", ".cbo.", "pushdown", "vectorized", "bloomfilter", "runtimefilter", "pruning", "reuse", "radixsort",
+		"inmemorycolumnarstorage", "objecthashaggregate", "offheap", "fast.upload", "prefetch", "columnar",
+	}
 	loadsCodeOrMovesData = []string{
 		"classpath", "librarypath", "javaoptions", "spark.jars", "spark.files.overwrite", "spark.archives", "plugins",
 		"extensions", "listeners", "spark.submit.", "executorenv.", "appmasterenv.", "driverenv.", "spark.eventlog.",
@@ -40,7 +45,10 @@ func CheckTunable(name, value string) error {
 	switch {
 	case !strings.HasPrefix(name, "spark.") || strings.ContainsFunc(name, notInKeyName):
 		return errors.New(`it is not a Spark key: their names start with "spark." and hold no spaces`)
-	case slices.ContainsFunc(changesMeaning, mentions):
+	case name == "spark.speculation":
+		return errors.New("it runs tasks twice, with whatever they write")
+	case slices.ContainsFunc(changesMeaning, mentions),
+		Describe(name, value).Kind == Bool && (mentions(".sql.") || mentions(".hadoop.") || mentions(".hive.")) && !slices.ContainsFunc(onlyAboutSpeed, mentions):
 		return errors.New("it can change the job's results")
 	case slices.ContainsFunc(loadsCodeOrMovesData, mentions), Describe(name, value).Role < Tunable:
 		return errors.New("it can load code, redirect data or change how the job is run")

@@ -127,7 +127,8 @@ func TestKeysThatChangeResultsOrLoadCodeAreNeverTunable(t *testing.T) {
 		sql.parquet.datetimeRebaseModeInRead sql.orc.impl sql.sources.partitionColumnTypeInference.enabled sql.sources.partitionOverwriteMode sql.sources.default
 		sql.parquet.outputTimestampType sql.parquet.writeLegacyFormat sql.jsonGenerator.ignoreNullFields sql.execution.sortBeforeRepartition
 		sql.optimizer.metadataOnly sql.optimizer.excludedRules sql.streaming.schemaInference sql.execution.arrow.pyspark.enabled
-		sql.execution.pythonUDF.arrow.enabled sql.execution.pandas.convertToArrowArraySafely executor.userClassPathFirst eventLog.enabled master`) {
+		sql.execution.pythonUDF.arrow.enabled sql.execution.pandas.convertToArrowArraySafely executor.userClassPathFirst eventLog.enabled master
+		sql.cli.print.header hadoop.orc.skip.corrupt.data sql.variant.allowDuplicateKeys speculation`) {
 		if CheckTunable("spark."+key, "true") == nil {
 			t.Errorf("%s may be tuned", key)
 		}
@@ -137,7 +138,7 @@ func TestKeysThatChangeResultsOrLoadCodeAreNeverTunable(t *testing.T) {
 			t.Errorf("%s=%s may be tuned", key, value)
 		}
 	}
-	for key, value := range map[string]string{"spark.sql.codegen.maxFields": "200", "spark.speculation": "true", "spark.network.timeout": "300s", CompressionCodec: "zstd"} {
+	for key, value := range map[string]string{"spark.sql.codegen.maxFields": "200", "spark.sql.parquet.filterPushdown": "true", "spark.network.timeout": "300s", CompressionCodec: "zstd"} {
 		if err := CheckTunable(key, value); err != nil {
 			t.Errorf("%s=%s: %v", key, value, err)
 		}

@@ -101,7 +101,7 @@ const syntaxBeforeBracket = `all and any as between bucket by case cube distinct
 	having in include intersect interval join lateral like limit minus not nulls numeric dec of offset on options or over
 	partition pivot repeatable rollup select semi sets some struct table tablesample tblproperties then union unpivot using
 	values varchar character void when where window with within timestampadd timestampdiff timediff clustered sorted partitioned
-	columns replace lazy`
+	columns replace lazy try_cast extend`
 
 var harmlessBeforeBracket = sync.OnceValue(func() map[string]bool {
 	words := map[string]bool{}
@@ -132,7 +132,9 @@ func (a *analyzer) checkCalls(tokens []token) {
 		if slices.Contains(partitionSensitive, name) {
 			a.script.PartitionSensitive = true
 		}
-		if (qualified || !harmlessBeforeBracket()[name]) && !listsColumns(tokens, i, closers[i]) {
+		// IDENTIFIER('t') names a table or a column, unless it is called in turn.
+		harmless := harmlessBeforeBracket()[name] || name == "identifier" && !startsWith(tokens[min(closers[i]+1, len(tokens)):], "(")
+		if (qualified || !harmless) && !listsColumns(tokens, i, closers[i]) {
 			a.opaque(fmt.Sprintf("it calls %s, which is not a built-in function known to be harmless", name))
 		}
 	}
@@ -140,10 +142,7 @@ func (a *analyzer) checkCalls(tokens []token) {
 
 // listsColumns reports whether the bracket at open follows the name of a table or alias, not of a function.
 func listsColumns(tokens []token, open, closer int) bool {
-	at := open - 2
-	for at >= 1 && tokens[at].is(".") {
-		at -= 2
-	}
+	at := startOfName(tokens, open-1) - 1
 	if at < 0 {
 		return false
 	}
@@ -159,7 +158,17 @@ func listsColumns(tokens []token, open, closer int) bool {
 		body := tokens[min(closer+1, len(tokens)):]
 		return startsWith(body, "as", "(") && len(body) > 2 && slices.Contains([]string{"select", "values", "with", "from", "table", "("}, body[2].text)
 	}
-	return false
+	// An alias without AS: FROM t x(a, b).
+	table := startOfName(tokens, at)
+	return table > 0 && (tokens[table-1].is("from") || tokens[table-1].is("join")) && tokens[at].kind == word && !harmlessBeforeBracket()[tokens[at].text]
+}
+
+// startOfName returns the index at which the dotted name that ends at an index begins.
+func startOfName(tokens []token, end int) int {
+	for end >= 2 && tokens[end-1].is(".") {
+		end -= 2
+	}
+	return end
 }
 
 // matchBrackets maps the index of each opening bracket to that of its closing one.

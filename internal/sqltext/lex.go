@@ -53,7 +53,7 @@ func (s *scanner) next() (token, bool) {
 			kind = quotedName
 			s.skipQuoted(false)
 			s.doubtIfHolds(s.text[start:s.at], "a quoted name")
-		case first == '\'' || first == '"':
+		case first == '\'' || first == '"' || isRawString(rest):
 			kind = literal
 			s.skipLiteral()
 		case isWordByte(first):
@@ -99,8 +99,11 @@ func (s *scanner) skipBlockComment() {
 }
 
 func (s *scanner) skipLiteral() {
+	raw := isRawString(s.text[s.at:])
+	if raw {
+		s.at++
+	}
 	start := s.at
-	raw := start > 0 && s.text[start-1]|0x20 == 'r' && (start == 1 || !isWordByte(s.text[start-2]))
 	s.skipQuoted(!raw)
 	text := s.text[start:s.at]
 	if raw && strings.HasSuffix(text, `\`+text[:1]) {
@@ -140,6 +143,10 @@ func (s *scanner) doubtIfLineIsDropped(text string, delimiters ...string) {
 			}
 		}
 	}
+}
+
+func isRawString(text string) bool {
+	return len(text) > 1 && text[0]|0x20 == 'r' && (text[1] == '\'' || text[1] == '"')
 }
 
 func isWordByte(b byte) bool {

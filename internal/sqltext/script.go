@@ -148,11 +148,11 @@ func ChangesReading(key string) bool {
 	return key == "spark.sql.parser.escapedStringLiterals" || key == "spark.sql.variable.substitute"
 }
 
-// layOut joins tokens with a space only where two words would otherwise run together.
+// layOut joins tokens with a space only between two words, and before a word that follows a bracket or a comma.
 func layOut(tokens []token) string {
 	var text strings.Builder
 	for i, t := range tokens {
-		if i > 0 && t.kind != symbol && tokens[i-1].kind != symbol {
+		if i > 0 && t.kind != symbol && (tokens[i-1].kind != symbol || tokens[i-1].is(")") || tokens[i-1].is(",")) {
 			text.WriteByte(' ')
 		}
 		text.WriteString(t.text)

@@ -26,6 +26,7 @@ func TestWhatProvablyOnlyReads(t *testing.T) {
 		"(select 1) union all (select 2) order by 1 limit (3)",
 		"select case when a then (1) else (2) end, extract(year from d), substring(s from 1 for 2), date_add(d, 1), percentile_cont(0.5) within group (order by a) from t",
 		"select * from t pivot (sum(a) for b in (1, 2))",
+		"select try_cast(a as int) from db.t x(a, b) join identifier('u') on true |> extend (a + 1) as c",
 		"",
 	} {
 		if script := analyze(sql); script.Doubt != "" || script.Opaque {
@@ -62,7 +63,7 @@ func TestWhatProvesNothing(t *testing.T) {
 		"select transform(a) using 'rm -r /data' from t", "from t map a using 'sh' as b",
 		"select reflect('java.lang.System', 'exit', 1)", "select `java_method`('a', 'b')", "select try_reflect ('a', 'b')",
 		"select notify(a)", "select db.sum(a)", "select /*+ H(a) */ notify(a)", "select a, notify(b) as (x, y)", "select 1 from t lateral view notify(a) x",
-		"select identifier('notify')(a)", "select * from identifier('t')", "select 1 where exists (select notify(a))",
+		"select identifier('notify')(a)", "select transform(a) using r'sh' from t", "select 1 from lateral notify(a)", "select 1 where exists (select notify(a))",
 		"create temporary function f as 'com.example.F'", "create temporary view v using jdbc options (url 'x')",
 		"add jar /x.jar", "! rm -r /data", "dfs -rm /data", "source other.sql", "call system.expire()", "execute immediate 'drop table t'", "vacuum t",
 		"begin drop table t; end",

@@ -10,7 +10,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/launch"
 	"github.com/sparktune/sparktune/internal/space"
+	"github.com/sparktune/sparktune/internal/sparkconf"
 	"github.com/sparktune/sparktune/internal/submit"
 )
 
@@ -36,6 +38,15 @@ func (t *tuner) checkSubject(context.Context) error {
 	if !t.sub.conf.ExitCodeIsOutcome() {
 		return errors.New("in this deploy mode the launcher exits with 0 whether or not the job succeeds, so trials could not be judged; tune it with --deploy-mode client")
 	}
+	// Spark gives a Python script no standard input.
+	if t.Input != nil && t.sub.sql == nil && !t.sub.command.Python() && launch.InputOf(t.Input).Waiting > 0 {
+		return errors.New("there is data on standard input, which cannot be given to each run; have the job read a file or, if it needs none, add </dev/null")
+	}
+	if path, local := t.sub.site.LocalPath(t.sub.command.Application); local && t.sub.sql == nil && !t.sub.conf.ClusterMode() {
+		if _, err := os.Stat(path); err != nil {
+			t.notifyf("%s is not on this machine; check the path", t.sub.masker.Text(path))
+		}
+	}
 	log, err := t.sub.planLogging(runFolderPath(t.home, "any"))
 	if log.blind != "" {
 		t.tellOnce("trials will be judged by their time alone, because " + log.blind)
@@ -56,6 +67,11 @@ func (t *tuner) recordJob(ctx context.Context) (err error) {
 			return err
 		}
 		fromFile = &parsed
+		for _, key := range parsed.Keys() {
+			if _, known := sparkconf.Lookup(key); !known {
+				t.notifyf("%s is not a key that sparktune knows; it is tuned as given, and Spark ignores a misspelled key", key)
+			}
+		}
 	}
 	if t.recommendations, err = t.db.Recommendations(ctx, t.sub.id); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/sparktune/sparktune/internal/human"
 	"github.com/sparktune/sparktune/internal/ingest"
@@ -12,6 +13,9 @@ import (
 	"github.com/sparktune/sparktune/internal/launch"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 )
+
+// orphanLimit is how long a failed run's leftover processes get to end.
+const orphanLimit = 5 * time.Second
 
 // settle records a production run and acts on its end. It reports whether to run the user's own command now.
 func (p *production) settle(exit launch.Exit, startErr error, watch *outputWatch) (again bool) {
@@ -76,6 +80,8 @@ func (p *production) reconsider() *job.Recommendation {
 		reason = fmt.Sprintf("a production run failed with exit code %d", p.run.ExitCode)
 	case p.run.Outcome != job.Succeeded || !profile.Whole():
 		return nil
+	case profile.Errors > proven.Errors:
+		reason = "a query failed in a production run, although the job exited with 0"
 	case partitions && profile.Effects.PartitionSensitive:
 		reason = "the job's plan now holds random numbers, sampling or generated ids"
 	case proven.Plan != "" && profile.Plan != proven.Plan:
@@ -110,16 +116,20 @@ func (p *production) renewal() *job.Recommendation {
 // obstacleToRepeating says why a failed run must not be followed by another, or is "".
 func (p *production) obstacleToRepeating(exit launch.Exit, traits job.Traits, watch *outputWatch) string {
 	profile, sql := p.run.Profile, p.sub.sql
-	neverStarted := profile == nil && (watch.showsRefusal() || sql != nil && p.log.certainlyEmpty())
+	neverStarted := profile == nil && watch.showsRefusal() || sql != nil && watch.showsNoContext()
 	switch p.pollSignals(); {
 	case p.cancelled:
 		return "it has been cancelled since"
 	case exit.Signal == syscall.SIGKILL:
 		return "something killed it, and parts of it may still be running"
+	case !p.orphans.End(orphanLimit):
+		return "processes that it started are still running"
 	case neverStarted:
 		return ""
 	case p.sub.conf.ClusterMode():
 		return "it may still be running on the cluster"
+	case sql == nil && !watch.input.Restore():
+		return "it has read standard input, which a second run would not get"
 	case watch.leaked():
 		return "it has printed rows that a second run would print again"
 	case p.sub.repeatable(traits):

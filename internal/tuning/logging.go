@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -38,7 +39,7 @@ func (sub *subject) planLogging(folder string) (logging, error) {
 		return logging{blind: "its driver runs on another machine"}, nil
 	case sub.conf.Bool(sparkconf.EventLogEnabled):
 		return sub.usersLogFolder()
-	case chosen:
+	case chosen || slices.Contains(sub.setByJob, sparkconf.EventLogDir):
 		return logging{blind: "its command switches event logging off"}, nil
 	case proxied:
 		return logging{blind: "it runs as another user"}, nil
@@ -137,10 +138,4 @@ func (l logging) read(ctx context.Context, run job.Run) (summaries []*eventlog.S
 		summaries = append(summaries, found...)
 	}
 	return summaries
-}
-
-// certainlyEmpty reports whether Spark was told to log to a private folder, and never began to.
-func (l logging) certainlyEmpty() bool {
-	entries, err := os.ReadDir(l.dir)
-	return l.private && err == nil && len(entries) == 0
 }

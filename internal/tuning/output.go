@@ -1,12 +1,15 @@
 package tuning
 
 import (
+	"bytes"
 	"io"
 	"os"
 	"regexp"
 	"sync"
 
 	"golang.org/x/term"
+
+	"github.com/sparktune/sparktune/internal/launch"
 )
 
 // outputWatch stands between a tuned production run and its streams, in the two cases where the
@@ -17,16 +20,13 @@ type outputWatch struct {
 	held *heldWriter
 	// head keeps the start of what a job that must not be repeated printed.
 	head *headWriter
-	// rewind puts a redirected standard input back where it stood.
-	rewind func()
+	// input is how standard input stood before the run.
+	input launch.Input
 }
 
 func (p *production) watchOutput() *outputWatch {
 	out, errs := p.streams.Out, p.streams.Err
-	watch := &outputWatch{stdout: out, stderr: errs, rewind: func() {}}
-	if offset, err := p.streams.In.Seek(0, io.SeekCurrent); err == nil {
-		watch.rewind = func() { _, _ = p.streams.In.Seek(offset, io.SeekStart) }
-	}
+	watch := &outputWatch{stdout: out, stderr: errs, input: launch.InputOf(p.streams.In)}
 	if !p.run.Tuned() || term.IsTerminal(int(out.Fd())) {
 		return watch
 	}
@@ -34,10 +34,10 @@ func (p *production) watchOutput() *outputWatch {
 		watch.held = &heldWriter{to: out}
 		watch.stdout = watch.held
 	}
-	if p.sub.conf.ClusterMode() || p.sub.sql == nil && !p.sub.repeatable(p.job.Traits) {
+	if p.sub.conf.ClusterMode() || !p.sub.repeatable(p.job.Traits) {
 		watch.head = &headWriter{}
 		watch.stdout, watch.stderr = io.MultiWriter(watch.head, watch.stdout), io.MultiWriter(watch.head, errs)
-		if sameFile(out, errs) {
+		if watch.held == nil && sameFile(out, errs) {
 			watch.stderr = watch.stdout // one pipe keeps their order
 		}
 	}
@@ -68,6 +68,15 @@ func (w *outputWatch) showsRefusal() bool {
 		`(?:Error occurred during initialization of VM|Error: Could not create the Java Virtual Machine)`
 	const yarn = `(?m)^Exception in thread "main" java.lang.IllegalArgumentException: Required (?:executor|AM) memory .* is above the max threshold`
 	return regexp.MustCompile(jvm + `|` + yarn).Match(w.head.text)
+}
+
+// showsNoContext reports whether the first thing to fail was the start of Spark itself, before which no SQL runs.
+func (w *outputWatch) showsNoContext() bool {
+	if w.head == nil {
+		return false
+	}
+	_, firstError, _ := bytes.Cut(w.head.text, []byte(" ERROR "))
+	return bytes.HasPrefix(firstError, []byte("SparkContext: Error initializing SparkContext"))
 }
 
 const maxHeadBytes = 16 << 10

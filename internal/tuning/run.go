@@ -49,6 +49,7 @@ type production struct {
 	folder *runFolder
 
 	streams Streams
+	orphans launch.Orphans
 	signals <-chan os.Signal
 	// cancelled is set once the user or the scheduler has asked the job to end.
 	cancelled bool
@@ -171,7 +172,9 @@ func (p *production) execute() int {
 		return p.db.Close()
 	})
 
-	p.announce()
+	if p.announce(); p.run.Tuned() {
+		p.orphans = launch.AdoptOrphans()
+	}
 	watch := p.watchOutput()
 	exit, err := p.launch(p.sub.commandFor(p.run, p.log), watch.stdout, watch.stderr)
 	if again := p.settle(exit, err, watch); !again {
@@ -179,7 +182,6 @@ func (p *production) execute() int {
 		return exit.Code
 	}
 
-	watch.rewind()
 	fallback := p.newRun(job.Fallback)
 	p.keep(func(ctx context.Context) error { return p.db.SaveRun(ctx, fallback) })
 	if exit, err = p.launch(p.sub.Argv, p.streams.Out, p.streams.Err); err != nil {

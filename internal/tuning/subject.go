@@ -75,7 +75,7 @@ func (s *Service) inspect(submission Submission, dir string) (*subject, error) {
 		return nil, err
 	}
 	sub.id = sub.identity.ID()
-	sub.name = sub.identity.DisplayName(sub.conf.Own[sparkconf.AppName], sqlFile)
+	sub.name = cmp.Or(sub.identity.Shown(sub.masker).DisplayName(sub.masker.Text(sub.conf.Own[sparkconf.AppName]), sqlFile), sub.id)
 	if given := cmp.Or(submission.Job, sub.conf.Get(sparkconf.JobKey)); given != "" {
 		if err := job.CheckName(given); err != nil {
 			return nil, badCommand{err}
@@ -142,11 +142,11 @@ func (sub *subject) inspectSQL() (file string, err error) {
 	}
 	for name, value := range sparkconf.Settings(source.Session).Merge(script.Sets) {
 		if sub.masker.LearnSetting(name, value); strings.HasPrefix(name, "spark.") {
-			sub.conf.Values[name], sub.setByJob = value, append(sub.setByJob, name)
+			sub.conf.Values[name], sub.conf.Own[name], sub.setByJob = value, value, append(sub.setByJob, name)
 		}
 	}
 	sub.sql, sub.identity = &script, job.SQLIdentity(script.Statements, source.Database)
-	sub.code = code{digest: job.Digest(sub.identity), readable: source.Unread == "", partitionSensitive: script.PartitionSensitive}
+	sub.code = code{digest: sub.identity.SQLDigest(), readable: source.Unread == "", partitionSensitive: script.PartitionSensitive}
 	return source.File, nil
 }
 

@@ -94,6 +94,10 @@ func (tr *trial) execute(ctx context.Context, stopAfter time.Duration, output *o
 		if tr.starved(tr.run.Profile) {
 			tr.run.Reason = "the cluster gave it no executor"
 		}
+	case ended == "" && exit.Terminated() && tr.run.Tuned() && len(tr.Interrupts) == 0:
+		tr.run.Outcome, tr.run.Reason = job.Failed, fmt.Sprintf("something ended it (exit code %d)", exit.Code)
+	case tr.run.Outcome == job.Succeeded && tr.run.Tuned() && tr.run.Profile != nil && baseline.Profile != nil && tr.run.Profile.Errors > baseline.Profile.Errors:
+		tr.run.Outcome, tr.run.Reason = job.Failed, "it exited with 0, but its log shows a failed query"
 	case tr.run.Outcome == job.Failed:
 		tr.run.Reason = human.Excerpt(cmp.Or(ingest.Failure(summaries), errorIn(output)), 300)
 	case tr.run.Outcome == job.Succeeded && tr.run.Tuned() && wroteOtherRows(tr.run.Profile, baseline.Profile):
@@ -142,7 +146,11 @@ func (tr *trial) liveProfile(ctx context.Context) *job.Profile {
 	return ingest.Profile(tr.log.read(ctx, tr.run), tr.sub.masker)
 }
 
+// writing reports whether the log shows a write or, where there is no log, the SQL holds one.
 func (tr *trial) writing(ctx context.Context) bool {
+	if tr.log.dir == "" {
+		return tr.sub.sql != nil && len(tr.sub.sql.Targets) > 0
+	}
 	live := tr.liveProfile(ctx)
 	return live != nil && live.Effects.Writes && !tr.starved(live)
 }

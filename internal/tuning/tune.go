@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sparktune/sparktune/internal/human"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/search"
 	"github.com/sparktune/sparktune/internal/secret"
@@ -29,6 +30,8 @@ type TuneRequest struct {
 	Goal      job.Goal
 	SpaceFile string
 
+	// Input is the standard input that the job would have been given.
+	Input *os.File
 	// Ask puts a yes-or-no question to the user. It is nil when there is nobody to ask.
 	Ask      func(question string) bool
 	Progress Progress
@@ -259,7 +262,10 @@ func (t *tuner) loadRuns(ctx context.Context) error {
 	if len(t.runs) > 0 {
 		verb = fmt.Sprintf("resuming after run %d: tuning", len(t.runs))
 	}
-	t.notifyf("%s %s (job %s) for %s, in at most %d runs", verb, t.sub.name, t.job.ID, t.search.Goal.Objective, t.search.Goal.Runs)
+	t.notifyf("%s %s (job %s) for %s, in at most %s", verb, t.sub.name, t.job.ID, t.search.Goal.Objective, human.Count(t.search.Goal.Runs, "run"))
+	if t.search.Goal.Runs < search.MinRuns {
+		t.notifyf("fewer than %d runs can explore, and inform a later search, but prove nothing", search.MinRuns)
+	}
 	return nil
 }
 
