@@ -51,7 +51,7 @@ func (f fixture) check(err error) {
 
 func (f fixture) equal(what string, got, want any) {
 	f.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(job.Identity{})); diff != "" {
 		f.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
