@@ -55,11 +55,7 @@ func (l *lab) measureAdvice(t *testing.T, f fault, sick *diagnose.Diagnosis, fin
 		advised = f.twin
 	}
 	if sick.Outcome() == eventlog.Failed {
-		outcome := l.run(t, f.name+"-advised-0", advised).Outcome()
-		fmt.Printf("| %s | failed | %s | %v |\n", f.name, outcome, finding.Settings)
-		if outcome != eventlog.Succeeded {
-			t.Error("the advice did not mend it")
-		}
+		l.followUntilMended(t, f.name, advised)
 		return
 	}
 	measure, unit := (*diagnose.Diagnosis).Seconds, "s"
@@ -82,6 +78,20 @@ func (l *lab) measureAdvice(t *testing.T, f fault, sick *diagnose.Diagnosis, fin
 	if slices.Max(after) >= slices.Min(before) {
 		t.Error("the gain does not stand clear of the noise")
 	}
+}
+
+// followUntilMended takes each failed run's advice in turn, since a log cannot show how much memory was missing.
+func (l *lab) followUntilMended(t *testing.T, name string, advised request) {
+	const maxRounds = 3
+	for round := range maxRounds {
+		d := l.run(t, fmt.Sprintf("%s-advised-%d", name, round), advised)
+		if d.Outcome() == eventlog.Succeeded {
+			fmt.Printf("| %s | failed | succeeded in round %d | %v |\n", name, round+1, advised.Conf)
+			return
+		}
+		advised = advised.with(d.Advice())
+	}
+	t.Error("the advice did not mend it")
 }
 
 // keep stores a log as a fixture, unless it tells of this machine.

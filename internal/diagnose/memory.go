@@ -29,13 +29,18 @@ func (d *Diagnosis) garbageCollection() (findings []Finding) {
 		if share <= gcShareLimit || d.wallSeconds(stage, float64(stage.RunMs)) < 1 {
 			continue
 		}
-		// Twice the heap is collected half as often.
+		// Where objects outlive the young generation by far, twice the heap leaves the share as it was.
+		factor := 2.0
+		if share > 1.0/3 {
+			factor = 4
+		}
 		f := finding(gcRule, stage, d.wallSeconds(stage, share*float64(stage.RunMs)/2),
 			fmt.Sprintf("Garbage collection took %s of its tasks' time, in a heap of %s.", human.Percent(share), human.Bytes(d.heap())))
 		if d.peakHeapIsKnown() && float64(d.Usage.PeakHeap) < d.heap()/2 {
 			f = f.advise("The heap was never half full, so a larger one will not help: create fewer objects in the code, or set -Xms to the heap's size.")
 		} else {
-			f = f.advise("Give the executors a larger heap.", d.Conf.HeapKey(), sizeAbove(2*d.heap()))
+			f = f.advise("Try a larger heap. If the share stays high, each task builds too much at once, and the fix is in the code.",
+				d.Conf.HeapKey(), sizeAbove(factor*d.heap()))
 		}
 		findings = append(findings, f)
 	}

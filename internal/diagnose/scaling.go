@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/human"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
@@ -27,15 +28,19 @@ type Prediction struct {
 	Cost float64
 }
 
-// Predictions covers a quarter of the run's executors to four times as many. It is empty in local mode.
+// Predictions covers a quarter of the run's executors to four times as many. It is empty for a local or a failed run.
 func (d *Diagnosis) Predictions() (predictions []Prediction) {
-	if d.Conf.CountKey() == "" || d.Usage.Granted.Cores == 0 || d.Totals.Tasks == 0 {
+	if !d.scalable() {
 		return nil
 	}
 	for _, executors := range multiples(d.layout.Executors, 0.25, 0.5, 1, 2, 4) {
 		predictions = append(predictions, d.Predict(executors))
 	}
 	return predictions
+}
+
+func (d *Diagnosis) scalable() bool {
+	return d.Conf.CountKey() != "" && d.Usage.Granted.Cores > 0 && d.Totals.Tasks > 0 && d.Outcome() != eventlog.Failed
 }
 
 func multiples(of float64, factors ...float64) (distinct []int) {
@@ -70,7 +75,7 @@ func (d *Diagnosis) idleExecutors() []Finding {
 	// A job that is short of tasks needs more of those, and one that is short of cache needs the memory.
 	needsThem := d.found(cacheRule) || d.OutOfMemory() ||
 		slices.ContainsFunc(d.Findings, func(f Finding) bool { return (f.Rule == tooFewTasksRule || f.Rule == skewRule) && len(f.Settings) > 0 })
-	if key == "" || executors < 2 || d.Usage.IdleShare() < idleLimit || d.Totals.Tasks == 0 || needsThem {
+	if executors < 2 || d.Usage.IdleShare() < idleLimit || needsThem || !d.scalable() {
 		return nil
 	}
 	forCaches := 2 * d.cachedBytes() / (d.layout.TaskBytes * d.slotsEach())

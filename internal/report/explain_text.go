@@ -41,7 +41,7 @@ func (e Explanation) Text() string {
 }
 
 func (e Explanation) title() string {
-	facts := []string{e.AppID}
+	facts := []string{cmp.Or(e.AppID, "no id")}
 	if e.Attempt != "" {
 		facts = append(facts, "attempt "+e.Attempt)
 	}
@@ -52,7 +52,7 @@ func (e Explanation) title() string {
 	if e.Outcome == eventlog.Unknown {
 		outcome = "outcome unknown"
 	}
-	return fmt.Sprintf("%s (%s): %s", cmp.Or(human.Shorten(e.Name, 80), "Unnamed application"), strings.Trim(strings.Join(facts, ", "), ", "), outcome)
+	return fmt.Sprintf("%s (%s): %s", cmp.Or(human.Shorten(e.Name, 80), "Unnamed application"), strings.Join(facts, ", "), outcome)
 }
 
 func (e Explanation) share(ms int64) string {
