@@ -91,6 +91,10 @@ func (d *decoder) applicationStart() (e applicationStart) {
 
 func (e applicationStart) apply(b *builder) {
 	s := &b.summary
+	if b.started && (e.id != s.AppID || e.attempt != s.Attempt) {
+		b.mixed = true
+		return
+	}
 	s.AppID, s.Attempt, s.Name, s.Start = e.id, e.attempt, e.name, e.time
 	b.started = true
 	b.sawTime(e.time)

@@ -10,6 +10,8 @@ import (
 type builder struct {
 	summary Summary
 	started bool
+	// mixed is set when a second application starts in the log.
+	mixed bool
 	// earliest and latest bound the times seen.
 	earliest, latest int64
 

@@ -40,6 +40,7 @@ func list(fsys fs.FS, dir string, deep bool) ([]string, error) {
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		switch {
+		case entry.Type()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeDevice) != 0: // Opening one could wait for ever.
 		case !entry.IsDir(), isRolling(name, nil):
 			names = append(names, name)
 		case deep:

@@ -33,6 +33,9 @@ func Read(ctx context.Context, fsys fs.FS, name string) ([]*Summary, error) {
 			return err
 		}
 		b.summary.Damage, b.summary.Interrupted, b.summary.Compacted = faults.damage, faults.interrupted, log.compacted
+		if b.mixed {
+			b.summary.Damage = append(b.summary.Damage, log.source.label(log.name)+": a second application starts in it, and its events are counted too; keep each log in a file of its own")
+		}
 		summaries = append(summaries, b.finish())
 		return nil
 	})

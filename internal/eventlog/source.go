@@ -63,9 +63,10 @@ func (s *source) open(name string) (*openFile, error) {
 }
 
 func (s *source) decode(file fs.File) *openFile {
-	var stored io.Reader = storage{file}
+	// An archive has been fetched whole, so what goes wrong inside it is in its content.
+	var stored io.Reader = file
 	if s.archive == "" {
-		stored = earning{stored, s.allowance}
+		stored = earning{storage{file}, s.allowance}
 	}
 	return &openFile{decompress(stored, s.allowance), file}
 }

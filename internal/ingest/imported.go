@@ -18,7 +18,7 @@ import (
 )
 
 // ErrNoRun is returned for a log that holds too little to tell one run from another.
-var ErrNoRun = errors.New("it records no application and no time")
+var ErrNoRun = errors.New("it records no application; if it is a part of a rolling log, import the folder")
 
 // defaultSQLName starts the name that spark-sql gives itself, which goes on with the driver's host.
 const defaultSQLName = "SparkSQL::"
@@ -26,11 +26,18 @@ const defaultSQLName = "SparkSQL::"
 // Sight turns the summary of the log at a location into a run and the job that it belongs to.
 // It masks the summary in place, and nothing that it returns holds a secret.
 func Sight(summary *eventlog.Summary, location string, environ []string, now time.Time) (store.Sighting, error) {
-	if summary.Start == 0 {
+	if summary.Start == 0 || summary.AppID+summary.Name == "" {
 		return store.Sighting{}, ErrNoRun
 	}
-	// Old and cut-off logs have no id, but no two of them start in one millisecond under one name.
-	runID := job.ImportedID(cmp.Or(summary.AppID, summary.Name+strconv.FormatInt(summary.Start, 10)), summary.Attempt)
+	if latest := time.Date(3000, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli(); min(summary.Start, summary.End) < 0 || max(summary.Start, summary.End) > latest {
+		return store.Sighting{}, errors.New("its start or end is no real time in milliseconds; correct or remove the log")
+	}
+	// Old logs have no id, and two standalone clusters give the same one to applications that start in one second.
+	application := summary.AppID
+	if application == "" || strings.HasPrefix(application, "app-") {
+		application = cmp.Or(application, summary.Name) + strconv.FormatInt(summary.Start, 10)
+	}
+	runID := job.ImportedID(application, summary.Attempt)
 
 	// The identity is worked out before anything is masked, as it is for a launch.
 	var identity job.Identity
@@ -45,12 +52,9 @@ func Sight(summary *eventlog.Summary, location string, environ []string, now tim
 			identity = job.SQLIdentity(script.statements, script.database)
 		}
 	}
-	masker := secret.NewMasker(environ, arguments)
-	for _, text := range append(script.statements, summary.Command) {
-		masker.LearnFrom(text)
-	}
-	for name, value := range summary.Properties {
-		masker.LearnSetting(name, value)
+	masker := maskerFor(summary, secret.NewMasker(environ, arguments))
+	for _, statement := range script.statements {
+		masker.LearnFrom(statement)
 	}
 
 	summaries := []*eventlog.Summary{summary}
@@ -62,8 +66,10 @@ func Sight(summary *eventlog.Summary, location string, environ []string, now tim
 	case strings.HasPrefix(name, defaultSQLName):
 		name = cmp.Or(masker.Text(identity.Shown(masker).DisplayName("", script.file)), string(submit.SparkSQL))
 	}
-	if identity.Program == "" {
-		identity = job.PlanIdentity(human.Shorten(name, 400), planOf(summary, profile))
+	if named := job.PlanIdentity(human.Shorten(name, 400), planOf(summary, profile)); identity.Program == "" {
+		identity = named
+	} else if identity.Application != "" && !strings.Contains(identity.Application, "/") {
+		identity.Name = named.Name // without its folder, one main.py is like any other
 	}
 
 	seen := store.Sighting{

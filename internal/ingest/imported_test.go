@@ -9,6 +9,7 @@ import (
 
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/secret"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
@@ -38,6 +39,8 @@ func jobOf(t *testing.T, summary *eventlog.Summary) job.Job {
 func TestARecordedCommandGivesTheIdentityOfItsLaunch(t *testing.T) {
 	script := func(arguments ...string) job.Identity { return job.ApplicationIdentity("/work/etl.py", "", arguments) }
 	jar := job.ApplicationIdentity("hdfs:///apps/etl.jar", "com.example.Etl", []string{"--region", "north east"})
+	inUnknownFolder := job.ApplicationIdentity("etl.py", "", []string{"--class"})
+	inUnknownFolder.Name = "Sales <time>"
 	for command, want := range map[string]job.Identity{
 		viaSubmit + "etl.py 2027-01-01": script("2027-01-02"),
 		viaSubmit + "--verbose --name Sales by shop ./etl.py --name x 2027-01-01 02:00:00":    script("--name", "x", "2027-01-02 03:30:00"),
@@ -48,7 +51,7 @@ func TestARecordedCommandGivesTheIdentityOfItsLaunch(t *testing.T) {
 
 		viaSubmit + "--properties-file /opt/spark.properties --class org.apache.spark.deploy.PythonRunner local:///work/etl.py 7":                                  script("7"),
 		"org.apache.spark.deploy.yarn.ApplicationMaster --class com.example.Etl --jar hdfs:///apps/etl.jar --arg --region --arg north east --properties-file /c/1": jar,
-		"org.apache.spark.deploy.yarn.ApplicationMaster --class org.apache.spark.deploy.PythonRunner --primary-py-file etl.py --arg --class":                       job.ApplicationIdentity("etl.py", "", []string{"--class"}),
+		"org.apache.spark.deploy.yarn.ApplicationMaster --class org.apache.spark.deploy.PythonRunner --primary-py-file etl.py --arg --class":                       inUnknownFolder,
 		"org.apache.spark.deploy.worker.DriverWrapper spark://Worker@w:1 /w/driver-1/etl.jar com.example.Etl --region north east":                                  jar,
 
 		viaSQL + "-S -e SELECT -d FROM t WHERE a -e > -i OR b = '${day}' --hivevar day=2027-01-01 --database Shop": job.SQLIdentity(
@@ -125,4 +128,30 @@ func FuzzRecordedCommand(f *testing.F) {
 			t.Errorf("the job is %+v", got)
 		}
 	})
+}
+
+func TestASecretThatAnErrorRepeatsIsMasked(t *testing.T) {
+	summary := loggedRun(viaSubmit+"etl.py -p hushOne --user bob:hushTwo", "create table t using jdbc options (password 'hushThree')")
+	summary.Jobs = []eventlog.Job{{Failure: "refused hushOne, hushTwo and hushThree"}}
+	if failure := Diagnose(summary, new(secret.Masker)).Jobs[0].Failure; failure != "refused ***, *** and ***" {
+		t.Errorf("the failure reads %q", failure)
+	}
+}
+
+func TestOnlyAWholeApplicationAtARealTimeIsARun(t *testing.T) {
+	idOf := func(change func(*eventlog.Summary)) string {
+		summary := loggedRun(viaSubmit + "etl.py")
+		change(summary)
+		seen, _ := Sight(summary, "log", nil, time.Time{})
+		return seen.Run.ID
+	}
+	if first, other := idOf(func(*eventlog.Summary) {}), idOf(func(s *eventlog.Summary) { s.Start++ }); first == other || other == "" {
+		t.Error("two standalone clusters' applications with one id are one run")
+	}
+	if idOf(func(s *eventlog.Summary) { s.AppID, s.Name = "", "" }) != "" {
+		t.Error("a part of a log without its header is a run")
+	}
+	if idOf(func(s *eventlog.Summary) { s.End = 1798899723393000 }) != "" {
+		t.Error("a run that ends in microseconds would reach the store, which cannot hold it")
+	}
 }

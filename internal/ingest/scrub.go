@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"strings"
+
 	"github.com/sparktune/sparktune/internal/diagnose"
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/secret"
@@ -9,11 +11,7 @@ import (
 // Diagnose masks the secrets in a summary's free text, in place, and then studies it. Masking comes
 // first because a secret that has been cut short can no longer be recognised.
 func Diagnose(summary *eventlog.Summary, known *secret.Masker) *diagnose.Diagnosis {
-	masker := known.Clone()
-	masker.LearnFrom(summary.Command)
-	for name, value := range summary.Properties {
-		masker.LearnSetting(name, value)
-	}
+	masker := maskerFor(summary, known)
 	mask := func(texts ...*string) {
 		for _, text := range texts {
 			*text = masker.Text(*text)
@@ -44,4 +42,19 @@ func Diagnose(summary *eventlog.Summary, known *secret.Masker) *diagnose.Diagnos
 		mask(&summary.Executors[i].Reason)
 	}
 	return diagnose.Diagnose(summary)
+}
+
+// maskerFor also knows the secrets in a log's command, settings and SQL, which its errors may repeat.
+func maskerFor(summary *eventlog.Summary, known *secret.Masker) *secret.Masker {
+	masker := known.Clone()
+	masker.LearnFrom(summary.Command)
+	masker.LearnFromArgs(strings.Fields(summary.Command))
+	for name, value := range summary.Properties {
+		masker.LearnSetting(name, value)
+	}
+	for _, query := range summary.Queries {
+		masker.LearnFrom(query.Description)
+		masker.LearnFrom(query.LongDescription)
+	}
+	return masker
 }

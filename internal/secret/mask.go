@@ -34,12 +34,17 @@ func NewMasker(environ, args []string) *Masker {
 		}
 	}
 	m.fromEnvironment = len(m.known)
+	m.LearnFromArgs(args)
+	return m
+}
+
+// LearnFromArgs adds the secrets in a command.
+func (m *Masker) LearnFromArgs(args []string) {
 	for i, arg := range args {
 		for _, place := range m.inArg(args, i) {
 			m.Learn(arg[place.start:place.end])
 		}
 	}
-	return m
 }
 
 // Clone returns a masker that can learn more without changing this one.

@@ -105,6 +105,9 @@ func (s *Service) Import(ctx context.Context, request ImportRequest) (ImportResu
 // importSource first reads the logs that no other process has claimed, and then those whose
 // claimant has not finished: it may be dead, and reading a log twice does no harm.
 func (im *importer) importSource(ctx context.Context, source *logsource.Source) error {
+	if len(source.Logs) == 0 {
+		im.Problem(im.masker.Text(source.Location + " holds no logs of the time asked for; folders inside it are not searched, so name each that holds logs"))
+	}
 	sourceID := job.Digest(source.Location)
 	var finished []pendingLog
 	for _, log := range source.Logs {

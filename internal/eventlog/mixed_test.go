@@ -1,0 +1,27 @@
+package eventlog
+
+import (
+	"io/fs"
+	"slices"
+	"testing"
+	"testing/fstest"
+)
+
+func TestTwoLogsInOneFileAreReported(t *testing.T) {
+	first := fixtureText("script-3.5")
+	summary := readBytes(t, slices.Concat(first, fixtureText("effects-3.5")))
+	damaged(t, summary, "a second application")
+	equal(t, "id", summary.AppID, readBytes(t, first).AppID)
+}
+
+func TestADamagedZipEntryIsNotAFailureOfTheStorage(t *testing.T) {
+	archive := files{"log": fixtureText("effects-3.5")}.zip()
+	archive[len(archive)*2/3] ^= 0xff
+	if summary := readBytes(t, archive); !summary.Partial || summary.Interrupted {
+		t.Errorf("partial: %v; interrupted: %v", summary.Partial, summary.Interrupted)
+	}
+}
+
+func TestAPipeInAFolderIsNotListed(t *testing.T) {
+	equal(t, "logs", must(List(fstest.MapFS{"log": {}, "pipe": {Mode: fs.ModeNamedPipe}}, ".")), []string{"log"})
+}
