@@ -21,7 +21,9 @@ func (d *Diagnosis) reconcile(ranked []Finding) (kept []Finding) {
 			break
 		}
 		f.Settings = f.Settings.Merge(nil)
+		d.capHeaps(&f)
 		d.fitContainers(&f, advice)
+		d.fitResults(&f, advice)
 		d.dropUnsuitable(&f, sensitive)
 		merged, agrees := d.merge(advice, f)
 		if !agrees || d.Conf.Startable() && !d.Conf.With(merged).Startable() {
@@ -79,16 +81,65 @@ func (d *Diagnosis) dropUnsuitable(f *Finding, sensitive bool) {
 		func(key *sparkconf.Key, _ string) bool { return sensitive && key.Role == sparkconf.Partitioning })
 	drop("No value is given, because a stream's checkpoint fixes its partitions.",
 		func(key *sparkconf.Key, _ string) bool { return d.Streaming && key.Name == sparkconf.ShufflePartitions })
+	drop("No value is given, because a resource profile sizes the executors: make the change in it, in the code.", func(key *sparkconf.Key, _ string) bool {
+		return strings.HasPrefix(key.Name, "spark.executor.") && d.customProfile()
+	})
 	session := d.sessionAt(f.Stage)
 	if own := slices.DeleteFunc(f.Settings.Keys(), func(name string) bool { return session[name] == "" }); len(own) > 0 {
 		f.Advice += fmt.Sprintf(" The job itself sets %s, so make the change there.", strings.Join(own, " and "))
 	}
 }
 
+// leastGrowth is the smallest increase in memory that is worth another run.
+const leastGrowth = 1.1
+
+// capHeaps stops a heap from growing past the size at which more of it buys mostly longer pauses.
+func (d *Diagnosis) capHeaps(f *Finding) {
+	const ceiling = 64 * sparkconf.GiB
+	for _, name := range []string{sparkconf.ExecutorMemory, sparkconf.DriverMemory} {
+		current := d.Conf.Number(name, 0)
+		switch {
+		case d.Conf.With(f.Settings).Number(name, 0) <= max(ceiling, current):
+		case ceiling >= leastGrowth*current:
+			f.Settings[name] = sparkconf.FormatSize(ceiling)
+		default:
+			f.Advice = fmt.Sprintf("The heap is %s already, and a larger one is unlikely to help: hold less at once in the code.", human.Bytes(current))
+			if d.giveUpGrowing(f, name) {
+				f.Advice += " Until then, run fewer tasks in each executor."
+			}
+		}
+	}
+}
+
+// giveUpGrowing drops a size from a finding, and reports whether fewer cores took its place.
+// Half the slots are a fair price for a run that ends, but not for a quicker stage.
+func (d *Diagnosis) giveUpGrowing(f *Finding, name string) (fewerCores bool) {
+	delete(f.Settings, name)
+	cores := math.Floor(d.layout.CoresEach / 2)
+	if name == sparkconf.DriverMemory || !f.Fatal || cores < d.Conf.Number(sparkconf.TaskCPUs, 1) {
+		return false
+	}
+	f.Settings[sparkconf.ExecutorCores] = count(cores)
+	return true
+}
+
+// fitResults holds the limit on results to the heap that the driver is left with, which must hold them twice: as sent and as rows.
+func (d *Diagnosis) fitResults(f *Finding, advice sparkconf.Settings) {
+	advised := d.Conf.With(advice).With(f.Settings)
+	room := math.Floor(advised.Number(sparkconf.DriverMemory, 0)/2/sparkconf.MiB) * sparkconf.MiB
+	switch {
+	case f.Settings[sparkconf.MaxResultSize] == "" || advised.Number(sparkconf.MaxResultSize, 0) <= room:
+	case room >= leastGrowth*d.Conf.Number(sparkconf.MaxResultSize, 0):
+		f.Settings[sparkconf.MaxResultSize] = sparkconf.FormatSize(int64(room))
+	default:
+		*f = f.advise(collectsTooMuch)
+	}
+}
+
 // fitContainers holds a finding's memory to what YARN grants one container. The limit in the log is
 // the submitting machine's idea of it, so it counts only if the run itself kept to it.
 func (d *Diagnosis) fitContainers(f *Finding, advice sparkconf.Settings) {
-	const step, leastGrowth = 64 * sparkconf.MiB, 1.1
+	const step = 64 * sparkconf.MiB
 	limit := float64(d.MaxContainerMiB) * sparkconf.MiB
 	largest := func(conf sparkconf.Conf) float64 {
 		_, driver := conf.Driver()
@@ -112,10 +163,7 @@ func (d *Diagnosis) fitContainers(f *Finding, advice sparkconf.Settings) {
 		if most >= leastGrowth*current {
 			continue
 		}
-		delete(f.Settings, name)
-		// Half the slots are a fair price for a run that ends, but not for a quicker stage.
-		if cores := math.Floor(d.layout.CoresEach / 2); name != sparkconf.DriverMemory && f.Fatal && cores >= d.Conf.Number(sparkconf.TaskCPUs, 1) {
-			f.Settings[sparkconf.ExecutorCores] = count(cores)
+		if d.giveUpGrowing(f, name) {
 			f.Advice += " That leaves no room, so run fewer tasks in each."
 		} else {
 			f.Advice += " That leaves no room, so the job must hold less, or the limit be raised."

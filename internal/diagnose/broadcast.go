@@ -101,15 +101,41 @@ func (d *Diagnosis) allowBroadcast(conf sparkconf.Conf, build eventlog.JoinSide)
 	if needed > threshold {
 		pairs = []string{sparkconf.BroadcastThreshold, sizeAbove(margin * needed)}
 	}
+	if !d.adapts(conf) && plannerCanTell && len(pairs) > 0 {
+		return broadcastIt, pairs
+	}
+	if adaptive, set := adaptiveThreshold(conf); set {
+		if threshold = adaptive; float64(build.Bytes) > threshold {
+			pairs = append(pairs, sparkconf.AdaptiveBroadcast, sizeAbove(margin*float64(build.Bytes)))
+		}
+	}
 	switch {
 	case d.adapts(conf) && float64(build.Bytes) <= threshold:
 		return "", nil
-	case d.adapts(conf) || plannerCanTell && len(pairs) > 0:
+	case d.adapts(conf):
 		return broadcastIt, pairs
 	case d.canAdapt():
 		return broadcastIt, append(pairs, sparkconf.Adaptive, "true")
 	}
 	return "The planner cannot tell that this side is small, so no setting will help: add a broadcast hint in the code.", nil
+}
+
+// adaptiveThreshold is the threshold that, where it is set, adaptive execution uses in place of the planner's.
+func adaptiveThreshold(conf sparkconf.Conf) (bytes float64, set bool) {
+	key, _ := sparkconf.Lookup(sparkconf.AdaptiveBroadcast)
+	return conf.Number(key.Name, 0), conf.Get(key.Name) != "" && key.ExistsIn(conf.Version)
+}
+
+// lowerThresholds returns the pairs that bring every broadcast threshold in force down to a size.
+func (d *Diagnosis) lowerThresholds(stage *eventlog.Stage, bytes int64) (pairs []string) {
+	conf := d.confAt(stage)
+	if conf.Number(sparkconf.BroadcastThreshold, 0) > float64(bytes) {
+		pairs = []string{sparkconf.BroadcastThreshold, sparkconf.FormatSize(bytes)}
+	}
+	if adaptive, set := adaptiveThreshold(conf); set && d.adapts(conf) && adaptive > float64(bytes) {
+		pairs = append(pairs, sparkconf.AdaptiveBroadcast, sparkconf.FormatSize(bytes))
+	}
+	return pairs
 }
 
 func (d *Diagnosis) oversizedBroadcast() (findings []Finding) {
@@ -131,8 +157,8 @@ func (d *Diagnosis) oversizedBroadcast() (findings []Finding) {
 		stage := d.collectingStage(query)
 		f := finding(oversizedBroadcastRule, stage, float64(largest.Bytes)/broadcastBytesPerSecond, fmt.Sprintf("A join broadcast %s through a driver with a heap of %s.",
 			human.Bytes(largest.Bytes), human.Bytes(d.Conf.Number(sparkconf.DriverMemory, 0))))
-		if d.confAt(stage).Number(sparkconf.BroadcastThreshold, 0) > defaultBroadcastThreshold {
-			f = f.advise("Shuffle tables of this size. A broadcast hint in the code beats this setting.", sparkconf.BroadcastThreshold, sparkconf.FormatSize(defaultBroadcastThreshold))
+		if pairs := d.lowerThresholds(stage, defaultBroadcastThreshold); len(pairs) > 0 {
+			f = f.advise("Shuffle tables of this size. A broadcast hint in the code beats this setting.", pairs...)
 		} else {
 			f = f.advise("A hint or a wrong size estimate chose this, so no setting will help: remove the hint from the code, or run ANALYZE TABLE.")
 		}

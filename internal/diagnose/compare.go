@@ -62,8 +62,9 @@ func Compare(a, b *Diagnosis) Comparison {
 		causes[kind].Seconds, causes[kind].Evidence = causes[kind].Seconds+seconds, append(causes[kind].Evidence, evidence...)
 		rest -= seconds
 	}
-	if len(c.Settings) > 0 {
-		blame(SettingsCause, 0, human.Count(len(c.Settings), "setting")+" changed.")
+	suspects := len(slices.DeleteFunc(slices.Clone(c.Settings), func(change SettingChange) bool { return !affectsSpeed(change.Key) }))
+	if suspects > 0 {
+		blame(SettingsCause, 0, human.Count(suspects, "setting")+" changed that can affect speed.")
 	}
 	bySlots := c.blameSlots(blame)
 	if extra := seconds(c.Slower.Timeline.StartUp - c.Faster.Timeline.StartUp); c.Slower.worthSaving(math.Abs(extra)) {
@@ -79,19 +80,23 @@ func Compare(a, b *Diagnosis) Comparison {
 	if c.Faster.Conf.Version != c.Slower.Conf.Version {
 		blame(ClusterCause, 0, fmt.Sprintf("Spark went from %s to %s.", c.Faster.Conf.Version, c.Slower.Conf.Version))
 	}
+	// A lack of memory shows how the time was lost, whichever difference brought it about.
+	strain := c.newFindings(gcRule, spillRule, cacheRule, heapMemory, containerMemory, driverMemory, broadcastMemory, pythonMemory, classMemory)
 	switch {
 	case len(losses) > 0:
-		blame(ClusterCause, rest, losses...)
+		blame(ClusterCause, rest, append(losses, strain...)...)
 	case len(plan) > 0:
-		blame(PlanCause, rest)
-	case len(shape) > 0 && len(c.Settings) == 0:
-		blame(DataCause, rest, shape...)
-	case len(c.Settings) > 0 && (bySlots == 0 || len(c.Settings) > c.sizingChanges()):
-		blame(SettingsCause, rest)
+		blame(PlanCause, rest, strain...)
+	case len(shape) > 0 && suspects == 0:
+		blame(DataCause, rest, append(shape, strain...)...)
+	case suspects > 0 && (bySlots == 0 || suspects > c.sizingChanges()):
+		blame(SettingsCause, rest, strain...)
 	case growth > 1:
-		blame(DataCause, rest)
+		blame(DataCause, rest, strain...)
 	case bySlots != 0 && math.Abs(rest) < math.Abs(bySlots)/2:
-		blame(c.slotsKind(), rest)
+		blame(c.slotsKind(), rest, strain...)
+	case len(strain) > 0:
+		blame(DataCause, rest, append(strain, "No setting explains that, so the rows, or the code that handles them, took more memory.")...)
 	case !c.Alike:
 		blame(ClusterCause, rest, c.sameWork())
 	}

@@ -61,7 +61,20 @@ func showable(name, value string) bool {
 	if _, catalogued := sparkconf.Lookup(name); catalogued {
 		return true
 	}
-	families := []string{"sql.", "shuffle.", "memory.", "speculation", "dynamicAllocation.", "locality.", "scheduler.", "rdd.", "io.", "reducer.", "task.", "storage."}
-	return slices.ContainsFunc(families, func(family string) bool { return strings.HasPrefix(name, "spark."+family) }) &&
+	return inFamily(name, "sql.", "shuffle.", "memory.", "speculation", "dynamicAllocation.", "locality.", "scheduler.", "rdd.", "io.", "reducer.", "task.", "storage.") &&
 		!mentions(name, ".catalog.", ".port", ".execution.id", ".root.id")
+}
+
+// affectsSpeed passes the keys that shape the work. Limits on failing decide only whether a run ends.
+func affectsSpeed(name string) bool {
+	if _, catalogued := sparkconf.Lookup(name); catalogued {
+		return name != sparkconf.MaxResultSize && name != "spark.kryoserializer.buffer.max"
+	}
+	return inFamily(name, "sql.adaptive.", "sql.files.", "sql.join.", "sql.optimizer.", "sql.cbo.", "sql.codegen.", "sql.execution.", "sql.parquet.",
+		"sql.orc.", "sql.inMemoryColumnarStorage.", "sql.sources.bucketing.", "sql.exchange.", "shuffle.", "memory.", "speculation",
+		"dynamicAllocation.", "locality.", "rdd.", "io.", "reducer.") && !mentions(name, "Failures", "Retries", "Attempts")
+}
+
+func inFamily(name string, families ...string) bool {
+	return slices.ContainsFunc(families, func(family string) bool { return strings.HasPrefix(name, "spark."+family) })
 }

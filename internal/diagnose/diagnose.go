@@ -41,6 +41,8 @@ type Finding struct {
 
 	// glaring is set for a fault that is reported however little it cost this time.
 	glaring bool
+	// slots is how many the run is left with, in advice to use fewer executors.
+	slots float64
 }
 
 // The rules, other than those for running out of memory.
@@ -71,7 +73,7 @@ const (
 func Diagnose(summary *eventlog.Summary) *Diagnosis {
 	d := &Diagnosis{Summary: summary, Conf: confOf(summary)}
 	d.indexStages()
-	d.Usage = usageOf(summary, d.Conf)
+	d.Usage = d.usage()
 	d.layout = d.grantedLayout()
 	d.model = d.newStageModel()
 	d.Timeline = d.model.timeline()
@@ -82,6 +84,7 @@ func Diagnose(summary *eventlog.Summary) *Diagnosis {
 	} {
 		d.Findings = append(d.Findings, d.worthReporting(rule())...)
 	}
+	d.settleSlots()
 	slices.SortStableFunc(d.Findings, byImportance)
 	d.Findings = d.reconcile(d.Findings)
 	return d

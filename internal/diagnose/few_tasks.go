@@ -15,7 +15,7 @@ func (d *Diagnosis) tooFewTasks() (findings []Finding) {
 	for _, stage := range d.ran {
 		partitions := float64(stage.Partitions)
 		// A later attempt runs only the partitions that were lost.
-		if partitions == 0 || partitions > d.layout.Slots/2 || stage.FailedTasks > 0 || stage.Attempt > 0 || !worthSplitting(stage) || skewed(stage) {
+		if partitions == 0 || !tooFewFor(stage, d.layout.Slots) || stage.FailedTasks > 0 || stage.Attempt > 0 || !worthSplitting(stage) || skewed(stage) {
 			continue
 		}
 		saved := d.model.spareShare(stage) * longestTaskMs(stage) / 1000 * (1 - partitions/d.layout.Slots)
@@ -24,6 +24,10 @@ func (d *Diagnosis) tooFewTasks() (findings []Finding) {
 			human.Count(stage.Partitions, "task"), human.Millis(stage.TaskTime.Max), human.Count(int(d.layout.Slots), "slot"))).advise(advice, pairs...))
 	}
 	return findings
+}
+
+func tooFewFor(stage *eventlog.Stage, slots float64) bool {
+	return float64(stage.Partitions) <= slots/2
 }
 
 // worthSplitting asks more of a stage with few rows, whose time may be that of setting up, not of its rows.

@@ -2,6 +2,8 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/human"
@@ -18,7 +20,7 @@ func (d *Diagnosis) failedTaskSeconds(stage *eventlog.Stage) float64 {
 // losses reports lost executors that memory does not explain, and else lost shuffle files. It is one
 // finding, because the second follows from the first.
 func (d *Diagnosis) losses() []Finding {
-	if d.found(heapMemory, containerMemory) {
+	if d.found(heapMemory, containerMemory, classMemory) {
 		return nil
 	}
 	var lost, unfetched Finding
@@ -30,7 +32,7 @@ func (d *Diagnosis) losses() []Finding {
 			switch failure.Kind {
 			case "ExecutorLostFailure":
 				if lostTasks == 0 {
-					lost = finding(lostExecutorRule, stage, 0, human.Excerpt(failure.Message, 200)).advise(lossRemedy(failure.Message))
+					lost = finding(lostExecutorRule, stage, 0, human.Excerpt(lossLine(failure.Message), 200)).advise(lossRemedy(failure.Message))
 				}
 				lostTasks, stageSeconds = lostTasks+failure.Count, max(stageSeconds, d.failedTaskSeconds(stage))
 			case "FetchFailed":
@@ -64,10 +66,27 @@ func (d *Diagnosis) losses() []Finding {
 	return []Finding{f}
 }
 
+// takenBack reports whether the cluster ended an executor for reasons of its own.
+func takenBack(reason string) bool {
+	return mentions(strings.ToLower(reason), "preempted", "decommission", "evicted", "low on resource", "node shutdown", "deleted by a user", "*lost* node", "worker lost")
+}
+
+// lossLine is the line that says why an executor went. Kubernetes leads with a guess from the exit code, and ends with the cause.
+func lossLine(reason string) string {
+	for _, line := range slices.Backward(strings.Split(reason, "\n")) {
+		if takenBack(line) {
+			return line
+		}
+	}
+	return reason
+}
+
 func lossRemedy(reason string) string {
 	const keepFiles = " An external shuffle service keeps the work of an executor that goes."
 	switch {
-	case mentions(reason, "preempted", "decommission", "evicted", "deleted by a user", "*lost* node", "orker lost"):
+	case mentions(reason, "ephemeral-storage", "ephemeral local storage"):
+		return "The executor was evicted for want of local disk: give its pod more ephemeral storage, or a volume for shuffle files and spills."
+	case takenBack(reason):
 		return "The cluster took the executor back, and no setting will help: use a queue or machines that are not reclaimed." + keepFiles
 	case mentions(reason, "heartbeat timed out"):
 		return "The executor stopped answering, as in a long garbage collection or on an overloaded machine: look at its log." + keepFiles

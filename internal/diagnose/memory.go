@@ -20,8 +20,8 @@ func (d *Diagnosis) ShortOfMemory() bool {
 func (d *Diagnosis) peakHeapIsKnown() bool { return d.Usage.PeakHeap > 0 && d.Timeline.Tasks >= 60_000 }
 
 func (d *Diagnosis) garbageCollection() (findings []Finding) {
-	if d.found(heapMemory, cacheRule) {
-		return nil // a heap that is too small for the job or its cache thrashes, and has the same remedy
+	if d.found(heapMemory, cacheRule, classMemory) {
+		return nil // a JVM that has no room for the job, its cache or its classes thrashes, and that finding has the remedy
 	}
 	for _, stage := range d.ran {
 		share := min(float64(stage.GCMs)/float64(max(stage.RunMs, 1)), 1)
@@ -49,7 +49,8 @@ func (d *Diagnosis) garbageCollection() (findings []Finding) {
 
 func (d *Diagnosis) oversizedMemory() []Finding {
 	const usedShare, headroom, leastHeap, leastForSlot = 0.6, 1.3, sparkconf.GiB, 384 * sparkconf.MiB
-	if d.ShortOfMemory() || d.found(missedBroadcastRule, oversizedBroadcastRule) || d.Partial || d.Totals.Tasks == 0 || d.Outcome() == eventlog.Failed {
+	if d.ShortOfMemory() || d.found(missedBroadcastRule, oversizedBroadcastRule) || d.Partial || d.Totals.Tasks == 0 ||
+		d.Outcome() == eventlog.Failed || d.customProfile() {
 		return nil
 	}
 	// Polling can miss a peak, but each task reports its own; advice to use fewer partitions would raise it.
@@ -58,7 +59,7 @@ func (d *Diagnosis) oversizedMemory() []Finding {
 		taskBytes = max(taskBytes, inMemoryGrowth*min(float64(d.Totals.ShuffleReadBytes)/d.layout.Slots, fullPartitionBytes))
 	}
 	managed := 2 * (taskBytes*d.slotsEach() + d.cachedBytes()/d.layout.Executors) / max(d.Conf.Number(sparkconf.MemoryFraction, 0.6), 0.05)
-	needed := max(headroom*float64(d.Usage.PeakHeap), managed, leastHeap, leastForSlot*d.slotsEach())
+	needed := max(headroom*float64(d.Usage.PeakHeap), managed, leastHeap, leastForSlot*d.slotsEach(), d.initialHeap())
 	if !d.peakHeapIsKnown() {
 		needed = max(needed, d.heap()/4)
 	}

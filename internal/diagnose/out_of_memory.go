@@ -16,6 +16,7 @@ const (
 	driverMemory    = "out-of-memory-driver"
 	broadcastMemory = "out-of-memory-broadcast"
 	pythonMemory    = "out-of-memory-python"
+	classMemory     = "out-of-memory-metaspace"
 )
 
 // memoryKind tells from an error's text what ran out, or returns "".
@@ -29,8 +30,10 @@ func memoryKind(message string, onDriver bool) string {
 		return driverMemory
 	case mentions(message, "\nMemoryError", "ArrayMemoryError", "ArrowMemoryError"):
 		return pythonMemory
+	case mentions(message, "OutOfMemoryError: Metaspace", "OutOfMemoryError: Compressed class space", "OutOfMemoryError: PermGen"):
+		return classMemory
 	case mentions(message, "physical memory limit", "virtual memory limit", "exceeding memory limits", "OOMKilled", "Direct buffer memory",
-		"direct buffer memory", "OutOfDirectMemoryError") || exitedWith(message, "137"):
+		"direct buffer memory", "OutOfDirectMemoryError", "low on resource: memory") || exitedWith(message, "137") && !takenBack(message):
 		return containerMemory
 	case !mentions(message, "OutOfMemoryError", "GC overhead limit", "UNABLE_TO_ACQUIRE_MEMORY", "memory to build hash relation") && !exitedWith(message, "52"):
 		return ""
@@ -45,15 +48,22 @@ func exitedWith(message, code string) bool {
 	return mentions(message, "Exit status: "+code, "exit code "+code, "exited with code "+code)
 }
 
-// OutOfMemory reports whether anything died for lack of memory.
+// OutOfMemory reports whether anything died for lack of memory. Room for classes does not count, since no size of Spark's adds to it.
 func (d *Diagnosis) OutOfMemory() bool {
 	return d.found(heapMemory, containerMemory, driverMemory, broadcastMemory, pythonMemory)
 }
 
 func (d *Diagnosis) outOfMemory() (findings []Finding) {
+	outOfClassSpace := slices.ContainsFunc(d.ran, func(stage *eventlog.Stage) bool {
+		return slices.ContainsFunc(stage.Failures, func(f eventlog.TaskFailure) bool { return memoryKind(f.Message, false) == classMemory })
+	})
 	report := func(stage *eventlog.Stage, message string, onDriver bool) {
 		kind := memoryKind(message, onDriver)
 		if kind == "" || slices.ContainsFunc(findings, func(f Finding) bool { return f.Rule == kind }) {
+			return
+		}
+		// The JVM exits with 52 whichever of its memories ran out.
+		if kind == heapMemory && outOfClassSpace && exitedWith(message, "52") {
 			return
 		}
 		advice, pairs := d.memoryRemedy(kind, stage, message)
@@ -85,15 +95,16 @@ func (d *Diagnosis) memoryRemedy(kind string, stage *eventlog.Stage, message str
 	doubled := func(key string) []string { return []string{key, sizeAbove(2 * d.Conf.Number(key, 0))} }
 	switch overhead := d.Conf.Overhead("executor"); {
 	case kind == broadcastMemory:
-		threshold := d.confAt(stage).Number(sparkconf.BroadcastThreshold, 0)
-		if threshold < 0 {
+		if pairs = d.lowerThresholds(stage, defaultBroadcastThreshold); len(pairs) == 0 {
+			pairs = d.lowerThresholds(stage, -1)
+		}
+		if len(pairs) == 0 {
 			return "A hint or the kind of join forces this broadcast, so no setting will help: change that in the code.", nil
 		}
-		lower := int64(-1)
-		if threshold > defaultBroadcastThreshold {
-			lower = defaultBroadcastThreshold
-		}
-		return "Shuffle this join. A broadcast hint in the code beats this setting: remove it.", []string{sparkconf.BroadcastThreshold, sparkconf.FormatSize(lower)}
+		return "Shuffle this join. A broadcast hint in the code beats this setting: remove it.", pairs
+	case kind == classMemory:
+		return "The JVM ran out of room for classes, so a larger heap will not help: raise -XX:MaxMetaspaceSize or -XX:CompressedClassSpaceSize " +
+			"(-XX:MaxPermSize on Java 7) in its extraJavaOptions, or load and generate fewer classes in the code.", nil
 	case mentions(message, sparkconf.MaxResultSize):
 		return d.roomForResults(stage)
 	case mentions(message, "array size exceeds VM limit"):
@@ -111,6 +122,8 @@ func (d *Diagnosis) memoryRemedy(kind string, stage *eventlog.Stage, message str
 		"run fewer executors on it, or hold less in Python and native code.", nil
 }
 
+const collectsTooMuch = "The code collects more than this driver can be given room for, so no setting will help: write the rows out instead."
+
 // roomForResults scales the limit by the share of the stage's tasks whose results it held.
 func (d *Diagnosis) roomForResults(stage *eventlog.Stage) (advice string, pairs []string) {
 	const mostToCollect, heapFactor = 8 * sparkconf.GiB, 3
@@ -120,7 +133,7 @@ func (d *Diagnosis) roomForResults(stage *eventlog.Stage) (advice string, pairs 
 	}
 	needed := factor * d.Conf.Number(sparkconf.MaxResultSize, 0)
 	if needed > mostToCollect {
-		return "The code collects more than a driver should hold, so no setting will help: write the rows out instead.", nil
+		return collectsTooMuch, nil
 	}
 	pairs = []string{sparkconf.MaxResultSize, sizeAbove(needed)}
 	if heapFactor*needed > d.Conf.Number(sparkconf.DriverMemory, 0) {

@@ -28,7 +28,8 @@ type Prediction struct {
 	Cost float64
 }
 
-// Predictions covers a quarter of the run's executors to four times as many. It is empty for a local or a failed run.
+// Predictions covers a quarter of the run's executors to four times as many. It is empty for a local or a failed run,
+// and where the log or the settings do not describe the executors.
 func (d *Diagnosis) Predictions() (predictions []Prediction) {
 	if !d.scalable() {
 		return nil
@@ -40,7 +41,8 @@ func (d *Diagnosis) Predictions() (predictions []Prediction) {
 }
 
 func (d *Diagnosis) scalable() bool {
-	return d.Conf.CountKey() != "" && d.Usage.Granted.Cores > 0 && d.Totals.Tasks > 0 && d.Outcome() != eventlog.Failed
+	return d.Conf.CountKey() != "" && d.Usage.Granted.Cores > 0 && d.Totals.Tasks > 0 && d.Outcome() != eventlog.Failed &&
+		!d.Usage.Inferred && !d.customProfile()
 }
 
 func multiples(of float64, factors ...float64) (distinct []int) {
@@ -92,6 +94,11 @@ func (d *Diagnosis) idleExecutors() []Finding {
 	f := finding(idleExecutorsRule, nil, 0, fmt.Sprintf("The cores of %s stood idle %s of the time; with %d the run would take about %s.",
 		human.Count(executors, "executor"), human.Percent(d.Usage.IdleShare()), enough.Executors, human.Seconds(enough.Seconds))).
 		advise("Use fewer executors.", key, count(limit))
+	f.SavesCost, f.slots = 1-enough.Cost, float64(enough.Executors)*d.slotsEach()
+	if d.onDatabricks() {
+		// Each worker runs one executor, and is paid for whatever Spark's settings leave of it.
+		return []Finding{f.advise(fmt.Sprintf("Give the cluster at most %s.", human.Count(enough.Executors, "worker")))}
+	}
 	// Spark refuses to start above its own limit.
 	for _, floor := range []string{sparkconf.MinExecutors, sparkconf.InitialExecutors, sparkconf.ExecutorInstances} {
 		if d.Conf.Dynamic() && d.Conf.Number(floor, 0) > limit {
@@ -102,6 +109,20 @@ func (d *Diagnosis) idleExecutors() []Finding {
 	if _, sized := d.Conf.Explicit(sparkconf.ExecutorCores); key == sparkconf.TotalCores && !sized {
 		f.Settings[sparkconf.ExecutorCores] = count(math.Ceil(d.layout.CoresEach))
 	}
-	f.SavesCost = 1 - enough.Cost
 	return []Finding{f}
+}
+
+// settleSlots keeps the advice to give up slots from standing against the advice to fill them.
+func (d *Diagnosis) settleSlots() {
+	at := slices.IndexFunc(d.Findings, func(f Finding) bool { return f.Rule == idleExecutorsRule })
+	if at < 0 {
+		return
+	}
+	slots := d.Findings[at].slots
+	d.Findings = slices.DeleteFunc(d.Findings, func(f Finding) bool { return f.Rule == tooFewTasksRule && !tooFewFor(f.Stage, slots) })
+	for i := range d.Findings {
+		if f := &d.Findings[i]; f.Rule == tooFewTasksRule {
+			f.Advice += " Fewer executors suit the job as it is, so count them again after that change."
+		}
+	}
 }

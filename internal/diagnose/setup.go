@@ -2,7 +2,7 @@ package diagnose
 
 import (
 	"maps"
-	"math"
+	"slices"
 	"strings"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
@@ -33,14 +33,6 @@ func confOf(summary *eventlog.Summary) sparkconf.Conf {
 func (d *Diagnosis) grantedLayout() sparkconf.Layout {
 	layout, granted := d.Conf.Layout(d.Usage.Granted), d.Usage.Granted
 	slots := float64(granted.Cores / max(int(d.Conf.Number(sparkconf.TaskCPUs, 1)), 1))
-	if granted.Cores == 0 {
-		// Old and partial logs announce no executor, so only the tasks show how many ran at once.
-		for _, stage := range d.ran {
-			if span := stage.Completed - stage.FirstLaunch; span > 0 {
-				slots = max(slots, math.Ceil(float64(stage.TaskMs)/float64(span)))
-			}
-		}
-	}
 	if executors := float64(granted.Executors); executors > 0 && slots > 0 {
 		layout.TaskBytes *= layout.Slots / layout.Executors / (slots / executors)
 		layout.Executors, layout.CoresEach, layout.Slots = executors, max(float64(granted.Cores), slots)/executors, slots
@@ -51,6 +43,30 @@ func (d *Diagnosis) grantedLayout() sparkconf.Layout {
 
 func (d *Diagnosis) heap() float64 {
 	return max(d.Conf.Number(d.Conf.HeapKey(), sparkconf.GiB), sparkconf.MiB)
+}
+
+// initialHeap is the -Xms of the JVM that runs the tasks, which will not start with a smaller heap.
+func (d *Diagnosis) initialHeap() (bytes float64) {
+	role := strings.TrimSuffix(d.Conf.HeapKey(), "memory")
+	for option := range strings.FieldsSeq(d.Conf.Get(role+"defaultJavaOptions") + " " + d.Conf.Get(role+"extraJavaOptions")) {
+		for _, flag := range []string{"-Xms", "-XX:InitialHeapSize="} {
+			if value, found := strings.CutPrefix(strings.Trim(option, `"'`), flag); found {
+				size, _ := sparkconf.ParseSize(value, 1)
+				bytes = float64(size) // the last one counts
+			}
+		}
+	}
+	return bytes
+}
+
+// customProfile reports whether the code sized executors of its own, which the settings do not describe.
+func (d *Diagnosis) customProfile() bool {
+	return slices.ContainsFunc(d.Executors, func(e eventlog.Executor) bool { return e.Profile != 0 })
+}
+
+// onDatabricks goes by the cluster's tags, since Delta Lake sets other spark.databricks keys anywhere.
+func (d *Diagnosis) onDatabricks() bool {
+	return d.Conf.Get("spark.databricks.clusterUsageTags.clusterId") != ""
 }
 
 func (d *Diagnosis) slotsEach() float64 { return d.layout.Slots / d.layout.Executors }

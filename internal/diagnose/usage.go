@@ -2,6 +2,8 @@ package diagnose
 
 import (
 	"cmp"
+	"math"
+	"slices"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/sparkconf"
@@ -16,19 +18,52 @@ type Usage struct {
 	BusyCoreSeconds float64
 	// PeakHeap is the most heap that any executor used; zero means not measured.
 	PeakHeap int64
+	// Inferred is set when the log announces no cores, so that these are the fewest that could have run its tasks.
+	Inferred bool
 
 	executors curve
 }
 
-// IdleShare is the share of the cores' time in which no task ran.
+// IdleShare is the share of the cores' time in which no task ran. It is rounded here, so that it reads the same wherever it is shown.
 func (u Usage) IdleShare() float64 {
 	if u.CoreSeconds == 0 {
 		return 0
 	}
-	return max(1-u.BusyCoreSeconds/u.CoreSeconds, 0)
+	return math.Round(1000*max(1-u.BusyCoreSeconds/u.CoreSeconds, 0)) / 1000
 }
 
-func usageOf(summary *eventlog.Summary, conf sparkconf.Conf) Usage {
+func (d *Diagnosis) usage() Usage {
+	usage := usageOf(d.Summary, d.Executors, d.Conf)
+	if usage.Granted.Cores == 0 && len(d.ran) > 0 {
+		usage = usageOf(d.Summary, d.inferExecutors(usage.Granted.Executors), d.Conf)
+		usage.Inferred = true
+	}
+	return usage
+}
+
+// inferExecutors serves old and partial logs, in which only the tasks show how many ran at once.
+func (d *Diagnosis) inferExecutors(announced int) []eventlog.Executor {
+	slots, cpus := 1.0, max(d.Conf.Number(sparkconf.TaskCPUs, 1), 1)
+	for _, stage := range d.ran {
+		if span := stage.Completed - stage.FirstLaunch; span > 0 {
+			slots = max(slots, min(math.Ceil(float64(stage.TaskMs)/float64(span)), float64(stage.Tasks)))
+		}
+	}
+	executors, each := slices.Clone(d.Executors), math.Ceil(slots*cpus/float64(max(announced, 1)))
+	if announced == 0 {
+		each = min(max(d.Conf.Layout(sparkconf.Granted{Cores: int(each)}).CoresEach, cpus), math.MaxInt32)
+		if d.Conf.Manager() == sparkconf.Local {
+			each = max(each, slots*cpus)
+		}
+		executors = make([]eventlog.Executor, int(math.Ceil(slots*cpus/each)))
+	}
+	for i := range executors {
+		executors[i].Cores = int(each)
+	}
+	return executors
+}
+
+func usageOf(summary *eventlog.Summary, held []eventlog.Executor, conf sparkconf.Conf) Usage {
 	driverCores, driverBytes := conf.Driver()
 	duration := seconds(max(summary.End-summary.Start, 0))
 	usage := Usage{
@@ -38,7 +73,7 @@ func usageOf(summary *eventlog.Summary, conf sparkconf.Conf) Usage {
 	}
 	var executors, cores []span
 	gibEach := conf.ExecutorBytes() / sparkconf.GiB
-	for _, executor := range summary.Executors {
+	for _, executor := range held {
 		added, removed := cmp.Or(executor.Added, summary.Start), cmp.Or(executor.Removed, summary.End)
 		if conf.Manager() == sparkconf.Local {
 			added = summary.Start // the driver holds its machine from the start

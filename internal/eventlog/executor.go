@@ -5,7 +5,7 @@ const driverID = "driver"
 // executorChange holds the fields of the three events about one executor.
 type executorChange struct {
 	id, host, reason string
-	cores            int
+	cores, profile   int
 	time, heap       int64
 }
 
@@ -33,6 +33,8 @@ func (d *decoder) executorChange() (e executorChange) {
 					e.host = d.string()
 				case "Total Cores":
 					e.cores = d.int()
+				case "Resource Profile Id":
+					e.profile = d.int()
 				}
 			}
 		}
@@ -61,7 +63,7 @@ func (e executorAdded) apply(b *builder) {
 		return
 	}
 	b.executors[e.id] = len(b.summary.Executors)
-	b.summary.Executors = append(b.summary.Executors, Executor{ID: e.id, Host: e.host, Cores: e.cores, Added: e.time})
+	b.summary.Executors = append(b.summary.Executors, Executor{ID: e.id, Host: e.host, Cores: e.cores, Profile: e.profile, Added: e.time})
 }
 
 // apply ignores an executor that never registered, as happens when its container fails to start.

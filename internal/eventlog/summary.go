@@ -155,6 +155,8 @@ type Executor struct {
 	Reason string
 	// PeakHeap is in bytes; zero means not measured.
 	PeakHeap int64
+	// Profile is its resource profile; any but zero sizes it in place of the settings.
+	Profile int
 	// Warm is when its first task succeeded.
 	Warm int64
 }

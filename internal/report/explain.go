@@ -17,6 +17,8 @@ type Explanation struct {
 	Name         string           `json:"name"`
 	SparkVersion string           `json:"spark_version"`
 	Outcome      eventlog.Outcome `json:"outcome"`
+	ExitCode     int              `json:"exit_code,omitempty"`
+	Ended        bool             `json:"ended"`
 	Partial      bool             `json:"partial"`
 	Damage       []string         `json:"damage,omitempty"`
 	// Failure is the first line of the error that ended a failed run.
@@ -68,6 +70,8 @@ type Resources struct {
 	HeapBytes     int64   `json:"heap_bytes"`
 	// PeakHeapBytes is absent when Spark did not measure it.
 	PeakHeapBytes int64 `json:"peak_heap_bytes,omitempty"`
+	// Inferred is set when the executors and cores are worked out from the tasks.
+	Inferred bool `json:"inferred,omitempty"`
 }
 
 // Prediction is the run's time and relative cost with another number of executors.
@@ -112,11 +116,12 @@ type Finding struct {
 func NewExplanation(d *diagnose.Diagnosis) Explanation {
 	view := Explanation{
 		AppID: d.AppID, Attempt: d.Attempt, Name: d.Name, SparkVersion: d.SparkVersion, Outcome: d.Outcome(), Partial: d.Partial, Damage: d.Damage,
+		ExitCode: d.ExitCode, Ended: d.Ended,
 		Failure:    human.Excerpt(ingest.Failure([]*eventlog.Summary{d.Summary}), 300),
 		DurationMs: max(d.End-d.Start, 0), CoreSeconds: rounded(d.Usage.CoreSeconds), GiBSeconds: rounded(d.Usage.GiBSeconds), Totals: newTotals(d.Totals),
 		Time: newTimeSplit(d.Timeline),
 		Resources: Resources{
-			Executors: d.Usage.Granted.Executors, Cores: d.Usage.Granted.Cores, IdleShare: rounded(d.Usage.IdleShare()),
+			Executors: d.Usage.Granted.Executors, Cores: d.Usage.Granted.Cores, IdleShare: d.Usage.IdleShare(), Inferred: d.Usage.Inferred,
 			ExecutorBytes: int64(d.Conf.ExecutorBytes()), HeapBytes: int64(d.Conf.Number(d.Conf.HeapKey(), 0)), PeakHeapBytes: d.Usage.PeakHeap,
 		},
 		Scaling: []Prediction{}, Stages: make([]Stage, len(d.Stages)), Findings: []Finding{}, Settings: d.Advice(),

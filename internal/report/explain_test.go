@@ -95,3 +95,25 @@ func TestExplanationsShowNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestExplanationSaysHowARunEnded(t *testing.T) {
+	for words, change := range map[string]func(*eventlog.Summary){
+		"failed with exit code 3":          func(s *eventlog.Summary) { s.ExitCode = 3 },
+		"No findings up to where the log":  func(s *eventlog.Summary) { s.Ended = false },
+		"judging by the tasks, 2 cores on": func(s *eventlog.Summary) { s.Executors = nil },
+	} {
+		s := plantedLog(t, "spill-twin")
+		change(s)
+		if text := NewExplanation(diagnosed(s)).Text(); !strings.Contains(text, words) {
+			t.Errorf("%q is not in:\n%s", words, text)
+		}
+	}
+}
+
+func TestIdleShareReadsTheSameEverywhere(t *testing.T) {
+	d := diagnosed(plantedLog(t, "idle-executors-sick"))
+	d.Usage.CoreSeconds, d.Usage.BusyCoreSeconds = 10_000, 747
+	if shown := NewExplanation(d).Resources.IdleShare; shown != 0.925 || shown != d.Usage.IdleShare() {
+		t.Errorf("the report has %v, and a finding %v", shown, d.Usage.IdleShare())
+	}
+}

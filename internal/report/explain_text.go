@@ -18,12 +18,18 @@ func (e Explanation) Text() string {
 	if e.Failure != "" {
 		p.paragraph("", e.Failure)
 	}
+	if !e.Ended {
+		p.paragraph("", "The log stops before the application's end. Unless it is still running, its cluster was shut down or the log was cut short, "+
+			"its driver was killed or crashed: look at the driver's own log, and at its memory.")
+	}
 	if e.Partial {
 		p.linef("The log is partial, so these figures cover only what it holds.")
 	}
 	p.gap()
 	e.writeTime(&p)
 	e.writeResources(&p)
+	p.paragraph("Data     ", fmt.Sprintf("%s read, %s shuffled, %s spilled, %s written",
+		human.Bytes(e.InputBytes), human.Bytes(e.ShuffleWriteBytes), human.Bytes(e.DiskSpillBytes), human.Bytes(e.OutputBytes)))
 	if len(e.Scaling) > 0 {
 		p.gap()
 		rows := [][]string{{"Time"}, {"Cost"}}
@@ -52,6 +58,9 @@ func (e Explanation) title() string {
 	if e.Outcome == eventlog.Unknown {
 		outcome = "outcome unknown"
 	}
+	if e.ExitCode != 0 {
+		outcome += fmt.Sprintf(" with exit code %d", e.ExitCode)
+	}
 	return fmt.Sprintf("%s (%s): %s", cmp.Or(human.Shorten(e.Name, 80), "Unnamed application"), strings.Join(facts, ", "), outcome)
 }
 
@@ -78,16 +87,18 @@ func (e Explanation) writeResources(p *page) {
 	if held.Cores == 0 {
 		return
 	}
-	p.paragraph("Cores    ", fmt.Sprintf("%s core-seconds: up to %s on %s, idle %s of the time",
-		human.Number(e.CoreSeconds), human.Count(held.Cores, "core"), human.Count(held.Executors, "executor"), human.Percent(held.IdleShare)))
+	bound := "up to"
+	if held.Inferred {
+		bound = "judging by the tasks,"
+	}
+	p.paragraph("Cores    ", fmt.Sprintf("%s core-seconds: %s %s on %s, idle %s of the time",
+		human.Number(e.CoreSeconds), bound, human.Count(held.Cores, "core"), human.Count(held.Executors, "executor"), human.Percent(held.IdleShare)))
 	used := "peak use not measured"
 	if held.PeakHeapBytes > 0 {
 		used = "at most " + human.Bytes(held.PeakHeapBytes) + " used"
 	}
 	p.paragraph("Memory   ", fmt.Sprintf("%s GiB-seconds: %s for each executor; of its %s heap, %s",
 		human.Number(e.GiBSeconds), human.Bytes(held.ExecutorBytes), human.Bytes(held.HeapBytes), used))
-	p.paragraph("Data     ", fmt.Sprintf("%s read, %s shuffled, %s spilled, %s written",
-		human.Bytes(e.InputBytes), human.Bytes(e.ShuffleWriteBytes), human.Bytes(e.DiskSpillBytes), human.Bytes(e.OutputBytes)))
 }
 
 func (e Explanation) writeFindings(p *page) {
@@ -97,6 +108,8 @@ func (e Explanation) writeFindings(p *page) {
 		p.linef("No findings: the log shows no lack of memory and no lost executor. Look at the job and its data.")
 	case e.Tasks == 0:
 		p.linef("No findings: the log holds no tasks.")
+	case !e.Ended:
+		p.linef("No findings up to where the log stops. Look at the driver for why it does.")
 	default:
 		p.linef("No findings: nothing in this log is worth changing a setting for.")
 	}

@@ -49,6 +49,7 @@ const (
 	SkewThreshold        = "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"
 	HashJoinThreshold    = "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold"
 	BroadcastThreshold   = "spark.sql.autoBroadcastJoinThreshold"
+	AdaptiveBroadcast    = "spark.sql.adaptive.autoBroadcastJoinThreshold"
 	PreferSortMergeJoin  = "spark.sql.join.preferSortMergeJoin"
 	CoalesceCachedPlans  = "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning"
 	CompressCachedTables = "spark.sql.inMemoryColumnarStorage.compressed"
@@ -64,6 +65,9 @@ const (
 // MinHeap stands above Spark's own floor of 450 MiB, which it holds against less than -Xmx.
 const MinHeap = 512 * MiB
 
+// maxOverheadFactor is far above any real use. Spark itself sets no bound.
+const maxOverheadFactor = 100
+
 var catalogue = []Key{
 	{Name: Master, Role: Context, Default: "local[*]"},
 	{Name: DeployMode, Role: Context, Default: "client"},
@@ -76,13 +80,13 @@ var catalogue = []Key{
 	{Name: MaxResultSize, Kind: Size, Role: Tunable, Default: "1g"},
 	{Name: DriverCores, Kind: Int, Role: Tunable, Min: 1, Default: "1"},
 	{Name: "spark.driver.memoryOverhead", OldName: "spark.yarn.driver.memoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Since: 20300},
-	{Name: "spark.driver.memoryOverheadFactor", Kind: Float, Role: Tunable, Min: 0.01, Default: "0.1", Since: 30300},
+	{Name: "spark.driver.memoryOverheadFactor", Kind: Float, Role: Tunable, Min: 0.01, Max: maxOverheadFactor, Default: "0.1", Since: 30300},
 	{Name: "spark.driver.minMemoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Default: "384m", Since: 40000},
 	{Name: ExecutorMemory, Kind: Size, Role: Tunable, BareUnit: MiB, Min: MinHeap, Default: "1g"},
 	{Name: ExecutorOverhead, OldName: "spark.yarn.executor.memoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Since: 20300},
-	{Name: "spark.executor.memoryOverheadFactor", Kind: Float, Role: Tunable, Min: 0.01, Default: "0.1", Since: 30300},
+	{Name: "spark.executor.memoryOverheadFactor", Kind: Float, Role: Tunable, Min: 0.01, Max: maxOverheadFactor, Default: "0.1", Since: 30300},
 	{Name: "spark.executor.minMemoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Default: "384m", Since: 40000},
-	{Name: "spark.kubernetes.memoryOverheadFactor", Kind: Float, Role: Context, Since: 20400},
+	{Name: "spark.kubernetes.memoryOverheadFactor", Kind: Float, Role: Context, Max: maxOverheadFactor, Since: 20400},
 	{Name: PythonMemory, Kind: Size, Role: Tunable, BareUnit: MiB, Since: 20400},
 	{Name: ExecutorCores, Kind: Int, Role: Partitioning, Min: 1},
 	{Name: ExecutorInstances, Kind: Int, Role: Partitioning, Min: 1},
@@ -119,7 +123,7 @@ var catalogue = []Key{
 	{Name: SkewThreshold, Kind: Size, Role: Partitioning, Default: "256m", Since: 30000},
 	{Name: HashJoinThreshold, Kind: Size, Role: Partitioning, Default: "0", Since: 30200},
 	{Name: BroadcastThreshold, Kind: Size, Role: Partitioning, Min: -1, Default: "10m"},
-	{Name: "spark.sql.adaptive.autoBroadcastJoinThreshold", Kind: Size, Role: Partitioning, Min: -1, Since: 30200},
+	{Name: AdaptiveBroadcast, Kind: Size, Role: Partitioning, Min: -1, Since: 30200},
 	{Name: PreferSortMergeJoin, Kind: Bool, Role: Partitioning, Default: "true", Since: 20000},
 	{Name: "spark.sql.shuffledHashJoinFactor", Kind: Int, Role: Partitioning, Min: 1, Default: "3", Since: 30300},
 	{Name: CoalesceCachedPlans, Kind: Bool, Role: Partitioning, Default: "false", Since: 30200, Former: []FormerDefault{{30500, "false"}, {40000, "true"}}},

@@ -79,7 +79,7 @@ func (c Conf) Overhead(role string) float64 {
 		}
 		factor = c.Number("spark.kubernetes.memoryOverheadFactor", factor)
 	}
-	byFactor := math.Floor(factor*c.Number(prefix+".memory", GiB)/MiB) * MiB
+	byFactor := math.Floor(min(factor, maxOverheadFactor)*c.Number(prefix+".memory", GiB)/MiB) * MiB
 	return c.Number(prefix+".memoryOverhead", max(byFactor, c.Number(prefix+".minMemoryOverhead", 0)))
 }
 
