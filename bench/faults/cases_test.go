@@ -39,7 +39,7 @@ func faults() []fault {
 	few, eightSlots := settings{partitions: "8"}, settings{sparkconf.Master: "local[8]", partitions: "8"}
 	broadcastAll := settings{partitions: "32", sparkconf.AdvisorySize: "8m", threshold: "2g"}
 	smallHeap := executors("2", "2", "512m").Merge(few)
-	java8Collector := smallHeap.Merge(settings{"spark.executor.extraJavaOptions": "-XX:+UseParallelGC"})
+	crowdedHeap := executors("2", "2", "1g").Merge(settings{"spark.executor.extraJavaOptions": "-XX:+UseParallelGC", sparkconf.MemoryFraction: "1"})
 	firstFailure := settings{"spark.task.maxFailures": "1"}
 	return []fault{
 		inSettings("spill", "distinct_visitors", nil, settings{partitions: "2", sparkconf.MemoryFraction: "0.2"},
@@ -60,7 +60,8 @@ func faults() []fault {
 		inSettings("out-of-memory-broadcast", "match_accounts", rows(9_000_000), broadcastAll, settings{threshold: "10m"}),
 		inJob("out-of-memory-driver.heap", "collect_wide_rows", nil),
 
-		{"gc", request{"fault_jobs.build_lists", lists(40, 1_800_000), java8Collector}, request{"fault_jobs.build_lists", lists(7200, 10_000), java8Collector}},
+		{"gc", request{"fault_jobs.build_lists_beside_cache", map[string]any{"cached_rows": 6_000_000}, crowdedHeap},
+			request{"fault_jobs.build_lists", lists(7200, 10_000), crowdedHeap}},
 		{"out-of-memory-heap", request{"fault_jobs.build_lists", lists(2, 5_000_000), smallHeap.Merge(firstFailure)},
 			request{"fault_jobs.build_lists", lists(1000, 10_000), smallHeap}},
 		inSettings("cache-does-not-fit", "reuse_cache", nil, smallHeap, settings{sparkconf.ExecutorMemory: "1g"}),

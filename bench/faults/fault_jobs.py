@@ -112,6 +112,12 @@ def build_lists(spark: SparkSession, rows: int, length: int) -> None:
     drain(spark.range(0, rows, 1, 2).selectExpr(f"array_max({values})"))
 
 
+def build_lists_beside_cache(spark: SparkSession, cached_rows: int) -> None:
+    """Keeps the old generation nearly full, so that each full collection walks it and frees little."""
+    spark.range(0, cached_rows, 1, 48).selectExpr("id", "string(id)")._jdf.javaRDD().cache().count()
+    build_lists(spark, 70, 150_000)
+
+
 def mostly_on_driver(spark: SparkSession, healthy: bool) -> None:
     for _ in range(3):
         drain(spark.range(0, 16, 1, 16).selectExpr(pause("4000" if healthy else "100")))

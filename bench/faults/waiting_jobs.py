@@ -7,9 +7,14 @@ from fault_jobs import drain, pause
 from pyspark.sql import DataFrame, SparkSession
 
 
+# At half this, four executors' JVMs spend a third of a run contending for two cores as they start.
+WAIT_SCALE = 2
+
+
 def remote_table(spark: SparkSession, tasks: int, milliseconds: str) -> DataFrame:
     """One row a task, whose wait may depend on its id."""
-    return spark.range(0, tasks, 1, tasks).selectExpr(f"id + length({pause(milliseconds)}) as id")
+    wait = pause(f"{WAIT_SCALE} * ({milliseconds})")
+    return spark.range(0, tasks, 1, tasks).selectExpr(f"id + length({wait}) as id")
 
 
 def even_scan(spark: SparkSession) -> None:
@@ -44,7 +49,7 @@ def concurrent_reports(spark: SparkSession) -> None:
 
 def python_iterations(spark: SparkSession) -> None:
     def fetch(key: int) -> tuple[int, int]:
-        time.sleep(0.5 + key % 4 * 0.2)
+        time.sleep(WAIT_SCALE * (0.5 + key % 4 * 0.2))
         return key % 5, 1
 
     for _ in range(4):

@@ -17,7 +17,7 @@ var measuredAdvice = map[string]settings{
 	"spill":                        {sparkconf.ShufflePartitions: "16", sparkconf.AdvisorySize: "10m"},
 	"skew.join":                    {sparkconf.AdvisorySize: "1m", sparkconf.SkewFactor: "2", sparkconf.SkewThreshold: "4m"},
 	"skew.window":                  {},
-	"gc":                           {sparkconf.ExecutorMemory: "2g"},
+	"gc":                           {sparkconf.ExecutorMemory: "4g"},
 	"too-many-tasks.static":        {sparkconf.ShufflePartitions: "2"},
 	"too-many-tasks.adaptive":      {sparkconf.ShufflePartitions: "2"},
 	"too-few-tasks.static":         {sparkconf.ShufflePartitions: "16", sparkconf.MinPartitionSize: "256k"},
