@@ -11,46 +11,46 @@ linters:
       # Imports point downward only, and each heavy dependency has one importer: see docs/architecture.md.
       rules:
         cli:
-          files: ["$all", "!$test", "!**/cmd/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**"]
           deny:
             - pkg: github.com/sparktune/sparktune/internal/cli
         report:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**", "!**/internal/cli/**"]
           deny:
             - pkg: github.com/sparktune/sparktune/internal/report
         tuning:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**", "!**/internal/cli/**", "!**/internal/report/**"]
           deny:
             - pkg: github.com/sparktune/sparktune/internal/tuning
         ingest:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**"]
           deny:
             - pkg: github.com/sparktune/sparktune/internal/ingest
         search-and-diagnose:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**"]
           deny:
             - pkg: github.com/sparktune/sparktune/internal/search
             - pkg: github.com/sparktune/sparktune/internal/diagnose
         store-and-launch:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**"]
           deny:
             - pkg: github.com/sparktune/sparktune/internal/store
             - pkg: github.com/sparktune/sparktune/internal/launch
         job:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**"]
           deny:
             - pkg: github.com/sparktune/sparktune/internal/job
         space-and-submit:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**", "!**/internal/job/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**", "!**/internal/job/**"]
           deny:
             - pkg: github.com/sparktune/sparktune/internal/space
             - pkg: github.com/sparktune/sparktune/internal/submit
         logsource:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**", "!**/internal/job/**", "!**/internal/space/**", "!**/internal/submit/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**", "!**/internal/job/**", "!**/internal/space/**", "!**/internal/submit/**"]
           deny:
             - pkg: github.com/sparktune/sparktune/internal/logsource
         eventlog:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**", "!**/internal/job/**", "!**/internal/space/**", "!**/internal/submit/**", "!**/internal/logsource/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**", "!**/internal/job/**", "!**/internal/space/**", "!**/internal/submit/**", "!**/internal/logsource/**"]
           deny:
             - pkg: github.com/sparktune/sparktune/internal/eventlog
         sql:

@@ -96,3 +96,13 @@ func TestAStoredRecommendationCannotLoadCodeOrMoveData(t *testing.T) {
 		})
 	}
 }
+
+func TestALogIsKeptOnlyIfItHoldsNoSecret(t *testing.T) {
+	u := newUser(t, act{Launch: 1, Overrides: sparkconf.Settings{"spark.hadoop.fs.azure.account.key.store": "set in code"}}, act{})
+	for kept := range 2 {
+		u.Run(line("run", application)...)
+		if logs := must(filepath.Glob(filepath.Join(u.Dir, "store/runs/*/events/*"))); len(logs) != kept {
+			t.Errorf("the logs are %q", logs)
+		}
+	}
+}

@@ -20,7 +20,7 @@ const (
 
 // loggedRun is the summary of a command that ran some statements.
 func loggedRun(command string, statements ...string) *eventlog.Summary {
-	summary := &eventlog.Summary{AppID: "app-1", Name: "Sales 2027-01-31", Start: 1, Command: command, Dir: "/work", Properties: map[string]string{"spark.note": "a -v b.jar"}}
+	summary := &eventlog.Summary{AppID: "app-1", Name: "Sales 2027-01-31", Start: 1, Command: command, Dir: "/jobs", Properties: map[string]string{"spark.note": "a -v b.jar"}}
 	for i, statement := range statements {
 		summary.Queries = append(summary.Queries, eventlog.Query{ID: int64(i), Root: int64(i), Description: statement, Shape: []string{statement}})
 	}
@@ -37,7 +37,7 @@ func jobOf(t *testing.T, summary *eventlog.Summary) job.Job {
 }
 
 func TestARecordedCommandGivesTheIdentityOfItsLaunch(t *testing.T) {
-	script := func(arguments ...string) job.Identity { return job.ApplicationIdentity("/work/etl.py", "", arguments) }
+	script := func(arguments ...string) job.Identity { return job.ApplicationIdentity("/jobs/etl.py", "", arguments) }
 	jar := job.ApplicationIdentity("hdfs:///apps/etl.jar", "com.example.Etl", []string{"--region", "north east"})
 	inUnknownFolder := job.ApplicationIdentity("etl.py", "", []string{"--class"})
 	inUnknownFolder.Name = "Sales <time>"
@@ -46,10 +46,10 @@ func TestARecordedCommandGivesTheIdentityOfItsLaunch(t *testing.T) {
 		viaSubmit + "--verbose --name Sales by shop ./etl.py --name x 2027-01-01 02:00:00":    script("--name", "x", "2027-01-02 03:30:00"),
 		viaSubmit + "--conf spark.x=-Da=1 --add-opens=y -javaagent:a.jar --jars b.jar etl.py": script(),
 		viaSubmit + "--conf spark.note=a -v b.jar etl.py":                                     script(),
-		viaSubmit + "--master spark://*********(redacted) file:///work/etl.py in.py":          script("in.py"),
-		viaSubmit + "--master yarn my jobs/etl.py":                                            job.ApplicationIdentity("/work/my jobs/etl.py", "", nil),
+		viaSubmit + "--master spark://*********(redacted) file:///jobs/etl.py in.py":          script("in.py"),
+		viaSubmit + "--master yarn my jobs/etl.py":                                            job.ApplicationIdentity("/jobs/my jobs/etl.py", "", nil),
 
-		viaSubmit + "--properties-file /opt/spark.properties --class org.apache.spark.deploy.PythonRunner local:///work/etl.py 7":                                  script("7"),
+		viaSubmit + "--properties-file /opt/spark.properties --class org.apache.spark.deploy.PythonRunner local:///jobs/etl.py 7":                                  script("7"),
 		"org.apache.spark.deploy.yarn.ApplicationMaster --class com.example.Etl --jar hdfs:///apps/etl.jar --arg --region --arg north east --properties-file /c/1": jar,
 		"org.apache.spark.deploy.yarn.ApplicationMaster --class org.apache.spark.deploy.PythonRunner --primary-py-file etl.py --arg --class":                       inUnknownFolder,
 		"org.apache.spark.deploy.worker.DriverWrapper spark://Worker@w:1 /w/driver-1/etl.jar com.example.Etl --region north east":                                  jar,

@@ -58,3 +58,8 @@ func maskerFor(summary *eventlog.Summary, known *secret.Masker) *secret.Masker {
 	}
 	return masker
 }
+
+// HoldsSecrets reports whether a log that has not been masked yet holds any.
+func HoldsSecrets(summary *eventlog.Summary) bool {
+	return maskerFor(summary, new(secret.Masker)).JobHasSecrets()
+}

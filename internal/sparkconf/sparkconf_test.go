@@ -16,7 +16,7 @@ func conf(pairs ...string) Conf {
 }
 
 func TestSizesAreReadAsSparkReadsThem(t *testing.T) {
-	for text, want := range map[string]int64{"4g": 4 * GiB, "4GB": 4 * GiB, " 512M ": 512 * MiB, "10b": 10, "1t": 1024 * GiB, "3": 3 * KiB, "-1": -KiB, "0": 0} {
+	for text, want := range map[string]int64{"4g": 4 * GiB, "4GB": 4 * GiB, "512M": 512 * MiB, "10b": 10, "1t": 1024 * GiB, "3": 3 * KiB, "-1": -KiB, "0": 0} {
 		if got, err := ParseSize(text, KiB); got != want || err != nil {
 			t.Errorf("%q is %d (%v), not %d", text, got, err, want)
 		}

@@ -1,6 +1,7 @@
 package tuning
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,12 +18,13 @@ import (
 )
 
 // lock keeps two searches from running one job at once.
-func (t *tuner) lock() (unlock func(), err error) {
+func (t *tuner) lock(ctx context.Context) (unlock func(), err error) {
 	locks := filepath.Join(t.home, "locks")
 	if err := os.MkdirAll(locks, 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(locks, job.Digest(t.sub.id)), flock.SetPermissions(0o600))
+	stored, _ := t.db.Job(ctx, t.sub.id) // a job that was merged goes by another id; a new one has none yet
+	lock := flock.New(filepath.Join(locks, job.Digest(cmp.Or(stored.ID, t.sub.id))), flock.SetPermissions(0o600))
 	free, err := lock.TryLock()
 	if err == nil && !free {
 		err = fmt.Errorf("another sparktune is tuning %s; wait for it to end", t.sub.name)

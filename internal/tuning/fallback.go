@@ -25,7 +25,7 @@ func (p *production) settle(exit launch.Exit, startErr error, watch *outputWatch
 		failure string
 	}
 	log, _ := within(readingLimit, func(ctx context.Context) (reading, error) {
-		summaries := p.log.read(ctx, p.run)
+		summaries := p.log.readFinished(ctx, p.run)
 		return reading{ingest.Profile(summaries, p.sub.masker), ingest.Failure(summaries)}, nil
 	})
 	p.run.Profile = log.profile

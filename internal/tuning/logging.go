@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
+	"github.com/sparktune/sparktune/internal/ingest"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/logsource"
 	"github.com/sparktune/sparktune/internal/sparkconf"
@@ -136,6 +137,16 @@ func (l logging) read(ctx context.Context, run job.Run) (summaries []*eventlog.S
 			return nil // half of a run's logs would pass for all of them
 		}
 		summaries = append(summaries, found...)
+	}
+	return summaries
+}
+
+// readFinished is read for a run that has ended. A private log is not kept if it turns out to hold
+// a secret, as one that the job's own code put in a setting.
+func (l logging) readFinished(ctx context.Context, run job.Run) []*eventlog.Summary {
+	summaries := l.read(ctx, run)
+	if l.private && slices.ContainsFunc(summaries, ingest.HoldsSecrets) {
+		_ = os.RemoveAll(l.dir)
 	}
 	return summaries
 }

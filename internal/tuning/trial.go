@@ -85,7 +85,7 @@ func (tr *trial) execute(ctx context.Context, stopAfter time.Duration, output *o
 	exit := tr.process.Wait()
 	_ = masked.Close()
 
-	summaries := tr.log.read(ctx, tr.run)
+	summaries := tr.log.readFinished(ctx, tr.run)
 	tr.run.Profile = ingest.Profile(summaries, tr.sub.masker)
 	finish(&tr.run, exit, ended == job.Cancelled, tr.sub)
 	switch baseline, _ := tr.firstBaseline(); {

@@ -89,7 +89,7 @@ func (s *Service) Tune(ctx context.Context, request TuneRequest) (*Result, error
 	if err := t.findSubject(ctx); err != nil {
 		return nil, err
 	}
-	unlock, err := t.lock()
+	unlock, err := t.lock(ctx)
 	if err != nil {
 		return nil, err
 	}
