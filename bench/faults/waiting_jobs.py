@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from fault_jobs import drain, pause
 from pyspark.sql import DataFrame, SparkSession
 
-
 # At half this, four executors' JVMs spend a third of a run contending for two cores as they start.
 WAIT_SCALE = 2
 
