@@ -32,11 +32,12 @@ demo: build
 	bin/sparktune demo
 
 # One package at a time: the tests on real Spark measure, and need the machine to themselves.
+# None is taken from the cache, which does not see the binary that they build.
 test: $(SPARK4) $(SPARK3)
-	$(TEST_ENV) go test -p 1 -timeout 28m ./...
+	$(TEST_ENV) go test -p 1 -count 1 -timeout 28m ./...
 
 test-quick:
-	go test ./...
+	go test -count 1 ./...
 
 lint: $(GOLANGCI) $(PYLINT)/mypy $(SPARK4)
 	$(GOLANGCI) run
