@@ -36,7 +36,7 @@ func (t *tuner) conclude(ctx context.Context, searchErr error) (*Result, error) 
 	problem := t.problem()
 	result := &Result{Job: t.job, Goal: t.search.Goal, Runs: t.runs, Outputs: map[string]string{}, Conf: problem.Conf, Spent: problem.Spent()}
 	for _, run := range t.runs {
-		result.Outputs[run.ID] = t.outputPath(run)
+		result.Outputs[run.ID] = outputPath(t.home, run.ID)
 	}
 
 	var changed []job.Recommendation

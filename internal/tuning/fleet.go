@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -110,7 +109,7 @@ func (s *Service) Show(ctx context.Context, reference string, runs int) (Details
 	details := Details{Standing: standingOf(overview), Outputs: map[string]string{}}
 	details.LatestRuns, err = db.LatestRuns(ctx, stored.ID, runs)
 	for _, run := range details.LatestRuns {
-		path := filepath.Join(runFolderPath(home, run.ID), outputName)
+		path := outputPath(home, run.ID)
 		if _, err := os.Stat(path); err == nil {
 			details.Outputs[run.ID] = path
 		}

@@ -33,6 +33,10 @@ type runFolder struct {
 
 func runFolderPath(home, runID string) string { return filepath.Join(home, "runs", runID) }
 
+func outputPath(home, runID string) string {
+	return filepath.Join(runFolderPath(home, runID), outputName)
+}
+
 func newRunFolder(home, runID string) (*runFolder, error) {
 	folder := &runFolder{path: runFolderPath(home, runID)}
 	if err := os.MkdirAll(folder.path, 0o700); err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -28,10 +27,6 @@ type trial struct {
 	process *launch.Process
 }
 
-func (t *tuner) outputPath(run job.Run) string {
-	return filepath.Join(runFolderPath(t.home, run.ID), outputName)
-}
-
 // launch runs one step and records it. An error means that sparktune failed, not the job.
 func (t *tuner) launch(ctx context.Context, step search.Step) (job.Run, error) {
 	tr := &trial{tuner: t, run: job.Run{
@@ -49,7 +44,7 @@ func (t *tuner) launch(ctx context.Context, step search.Step) (job.Run, error) {
 	if err != nil {
 		return tr.run, err
 	}
-	output, err := os.OpenFile(t.outputPath(tr.run), os.O_CREATE|os.O_RDWR, 0o600)
+	output, err := os.OpenFile(outputPath(t.home, tr.run.ID), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return tr.run, err
 	}

@@ -188,7 +188,7 @@ func (t *tuner) checkRun(ctx context.Context, run job.Run) error {
 		return ErrInterrupted
 	case run.Outcome == job.Failed && !run.Tuned():
 		return fmt.Errorf("%s fails with its own settings (exit code %d): %s\nMake it run before tuning it; Spark's output is in %s",
-			t.sub.name, run.ExitCode, cmp.Or(run.Reason, "it printed no error"), t.outputPath(run))
+			t.sub.name, run.ExitCode, cmp.Or(run.Reason, "it printed no error"), outputPath(t.home, run.ID))
 	}
 	return nil
 }
