@@ -45,6 +45,7 @@ linters:
           deny:
             - pkg: github.com/sparktune/sparktune/internal/space
             - pkg: github.com/sparktune/sparktune/internal/submit
+            - pkg: github.com/sparktune/sparktune/internal/whatif
         logsource:
           files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**", "!**/internal/job/**", "!**/internal/space/**", "!**/internal/submit/**"]
           deny:

@@ -16,12 +16,12 @@ import (
 )
 
 // copiedSettings are what a job inherits from a far larger one.
-const copiedSettings = "spark.sql.shuffle.partitions 2000\nspark.sql.adaptive.enabled false\n"
+const copiedSettings = "spark.sql.shuffle.partitions 1000\nspark.sql.adaptive.enabled false\n"
 
 // onCluster gives a user a cluster, visits.csv, and a site configuration.
 func onCluster(t *testing.T, spark sparktest.Spark, settings string) (sh *sparktest.Shell, cluster sparktest.Cluster, visitors []map[int]bool) {
 	sh, cluster = spark.NewShell(t), spark.StartCluster(t, 2, "2g")
-	sh.Write("conf/spark-defaults.conf", "spark.master "+cluster.Master+"\nspark.ui.enabled false\n"+settings)
+	sh.Write("conf/spark-defaults.conf", "spark.master "+cluster.Master+"\nspark.ui.enabled false\nspark.executor.extraJavaOptions "+sparktest.QuickStart+"\n"+settings)
 	var rows strings.Builder
 	for range 7 {
 		visitors = append(visitors, map[int]bool{})
@@ -99,7 +99,7 @@ func checkTunedRun(t *testing.T, sh *sparktest.Shell, result report.Tuning, logs
 
 func requireGain(t *testing.T, result report.Tuning) {
 	t.Helper()
-	if result.Recommended == nil || result.Speedup.Low <= 1 || result.Evidence.Tuned.Cost() > result.Evidence.Baseline.Cost() {
+	if result.Recommended == nil || result.Speedup.Low <= 1 || result.Evidence.Tuned.Cost(sparkconf.Prices{}) > result.Evidence.Baseline.Cost(sparkconf.Prices{}) {
 		t.Fatalf("no proven gain: %s: %+v", result.Reason, result.Evidence)
 	}
 	t.Logf("%v: %+v", result.Recommended, *result.Speedup)
@@ -164,4 +164,11 @@ func TestAHopelessTrialIsStoppedOnTheClusterAndTheOutputRestored(t *testing.T) {
 		t.Errorf("the output is %q", got)
 	}
 	sparktest.Await(t, cluster.StatusURL, `"activeapps" : [ ]`)
+
+	// Once the master's page is known, such a trial is not launched at all.
+	sh.Environ = append(sh.Environ, "SPARK_MASTER_WEBUI_PORT="+cluster.WebPort)
+	result = tune(sh, "--job", "informed", "--rerun-safe", "--space", "space.yml", "--", "spark-submit", script, filepath.Join(sh.Dir, "visits.csv"), filepath.Join(sh.Dir, "out"))
+	if len(result.Runs) != 1 || !strings.Contains(result.Reason, "the cluster's limits") {
+		t.Errorf("after %d runs: %s", len(result.Runs), result.Reason)
+	}
 }

@@ -6,16 +6,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"flag"
-	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
 	"testing"
 
+	"github.com/sparktune/sparktune/bench/warm"
 	"github.com/sparktune/sparktune/e2e/sparktest"
 	"github.com/sparktune/sparktune/internal/diagnose"
 	"github.com/sparktune/sparktune/internal/eventlog"
@@ -34,16 +31,10 @@ type lab struct {
 	dir    string
 	spark  sparktest.Spark
 	master string
-	// drivers holds a warm JVM for each size of heap.
-	drivers map[string]*driver
 }
 
 // request is one run of a job.
-type request struct {
-	Job  string             `json:"job"`
-	Args map[string]any     `json:"args"`
-	Conf sparkconf.Settings `json:"conf"`
-}
+type request warm.Request
 
 func (r request) with(settings sparkconf.Settings) request {
 	r.Conf = r.Conf.Merge(settings)
@@ -57,7 +48,7 @@ func newLab(t *testing.T) *lab {
 	if *labDir == "" {
 		t.Skip("it runs real Spark for many minutes; use make bench-findings")
 	}
-	l := &lab{t: t, dir: filepath.Join(*labDir, "spark"+*sparkMajor), drivers: map[string]*driver{}}
+	l := &lab{t: t, dir: filepath.Join(*labDir, "spark"+*sparkMajor)}
 	l.spark.Home = filepath.Join(l.dir, "home")
 	const setUp = `mkdir -p "$1/logs" && cp ./*.py "$1" &&
 		{ test -d "$1/home" || cp -RLl "$2" "$1/home" || { rm -rf "$1/home" && cp -RL "$2" "$1/home"; }; }`
@@ -104,46 +95,17 @@ func (l *lab) submit(t *testing.T, r request) {
 		}
 		r.Conf[sparkconf.Master] = l.master
 	}
-	heap := cmp.Or(r.Conf[sparkconf.DriverMemory], "1g")
-	if l.drivers[heap] == nil {
-		l.drivers[heap] = l.startDriver(heap)
-		l.drivers[heap].ask(t, request{Job: "fault_jobs.prepare", Conf: sparkconf.Settings{sparkconf.Master: "local[2]", "spark.ui.enabled": "false"}})
+	driver := warm.Start(l.t, l.spark, l.dir, cmp.Or(r.Conf[sparkconf.DriverMemory], "1g"))
+	const prepare = "fault_jobs.prepare"
+	prepared, err := driver.Runs(prepare)
+	must(t, err)
+	if prepared == 0 {
+		_, err = driver.Run(t.Context(), warm.Request{Job: prepare, Conf: sparkconf.Settings{sparkconf.Master: "local[2]", "spark.ui.enabled": "false"}})
+		must(t, err)
 	}
-	l.drivers[heap].ask(t, r)
-}
-
-// driver is a running warm_driver.py.
-type driver struct {
-	requests io.Writer
-	replies  *json.Decoder
-}
-
-func (l *lab) startDriver(heap string) *driver {
-	output, err := os.OpenFile(filepath.Join(l.dir, "driver.txt"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
-	must(l.t, err)
-	libraries, _ := filepath.Glob(filepath.Join(l.spark.Home, "python", "lib", "*.zip"))
-	python := exec.Command("python3", "warm_driver.py")
-	python.Dir, python.Stderr, python.SysProcAttr = l.dir, output, &syscall.SysProcAttr{Setpgid: true}
-	python.Env = append(l.spark.Environ(l.dir), "HOME="+l.dir, "SPARK_USER=spark", "SPARK_LOCAL_DIRS="+l.t.TempDir(), "PYTHONPATH="+strings.Join(libraries, ":"),
-		fmt.Sprintf("PYSPARK_SUBMIT_ARGS=--driver-memory %s --driver-java-options '-Duser.name=spark -Duser.home=%s' pyspark-shell", heap, l.dir))
-	requests, err := python.StdinPipe()
-	must(l.t, err)
-	replies, err := python.StdoutPipe()
-	must(l.t, err)
-	must(l.t, python.Start())
-	l.t.Cleanup(func() {
-		_ = syscall.Kill(-python.Process.Pid, syscall.SIGKILL)
-		_ = python.Wait()
-		_ = output.Close()
-	})
-	return &driver{requests, json.NewDecoder(replies)}
-}
-
-// ask returns when the job has ended, well or not: its log says which.
-func (d *driver) ask(t *testing.T, r request) {
-	t.Helper()
-	must(t, json.NewEncoder(d.requests).Encode(r))
-	must(t, d.replies.Decode(new(bool)))
+	// Some jobs fail on purpose, and the log says which.
+	_, err = driver.Run(t.Context(), warm.Request(r))
+	must(t, err)
 }
 
 func must(t *testing.T, err error) {

@@ -13,7 +13,7 @@ import (
 const long = 6 * time.Second
 
 func TestAHopelessTrialIsStoppedOnlyBeforeItWrites(t *testing.T) {
-	onYARN := []string{"spark-submit", "--master", "yarn", "--deploy-mode", "cluster", "etl.py"}
+	inCluster := []string{"spark-submit", "--master", "yarn", "--deploy-mode", "cluster", "etl.py"}
 	for name, c := range map[string]struct {
 		command []string
 		trial   act
@@ -25,7 +25,7 @@ func TestAHopelessTrialIsStoppedOnlyBeforeItWrites(t *testing.T) {
 		"a writer that is writing":     {application, act{Plan: overwrite}, []job.Outcome{job.Succeeded, job.Succeeded}},
 		"a writer that has written":    {application, act{Done: []string{overwrite}, Plan: scan}, []job.Outcome{job.Succeeded, job.Succeeded}},
 		"a writer that shows no log":   {application, act{NoLog: true}, []job.Outcome{job.Succeeded, job.Succeeded}},
-		"one that runs on the cluster": {onYARN, act{}, []job.Outcome{job.Succeeded, job.Succeeded}},
+		"one that runs on the cluster": {inCluster, act{}, []job.Outcome{job.Succeeded, job.Succeeded}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.trial.If, c.trial.Sleep = tuned, long

@@ -44,6 +44,9 @@ func (s Spark) Environ(confDir string) []string {
 		"PATH="+filepath.Join(s.Home, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
+// QuickStart are the options of a JVM that lives for seconds, in which the optimising compiler would only take a core from it.
+const QuickStart = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+
 // Serve starts one of Spark's daemons, and kills it with its children when the test ends.
 func (s Spark) Serve(tb testing.TB, environ []string, class string, args ...string) {
 	tb.Helper()
@@ -70,14 +73,15 @@ type Cluster struct {
 	Master string
 	// StatusURL gives the master's state as JSON.
 	StatusURL string
+	WebPort   string
 }
 
 // StartCluster starts a cluster on loopback, whose worker offers the cores and memory.
 func (s Spark) StartCluster(tb testing.TB, cores int, memory string) Cluster {
 	tb.Helper()
 	port, webPort := FreePort(tb), FreePort(tb)
-	cluster := Cluster{Master: "spark://127.0.0.1:" + port, StatusURL: "http://127.0.0.1:" + webPort + "/json/"}
-	environ := []string{"SPARK_DAEMON_MEMORY=256m", "SPARK_MASTER_OPTS=-Dspark.master.rest.enabled=false"}
+	cluster := Cluster{Master: "spark://127.0.0.1:" + port, StatusURL: "http://127.0.0.1:" + webPort + "/json/", WebPort: webPort}
+	environ := []string{"SPARK_DAEMON_MEMORY=256m", "SPARK_DAEMON_JAVA_OPTS=" + QuickStart, "SPARK_MASTER_OPTS=-Dspark.master.rest.enabled=false"}
 	s.Serve(tb, environ, "org.apache.spark.deploy.master.Master", "--host", "127.0.0.1", "--port", port, "--webui-port", webPort)
 	Await(tb, cluster.StatusURL, "ALIVE")
 	s.Serve(tb, environ, "org.apache.spark.deploy.worker.Worker", "--host", "127.0.0.1", "--webui-port", FreePort(tb),
@@ -137,7 +141,7 @@ func (s Spark) NewShell(tb testing.TB) *Shell {
 	tb.Helper()
 	dir := tb.TempDir()
 	shell := &Shell{TB: tb, Dir: dir, Environ: append(s.Environ(filepath.Join(dir, "conf")), "SPARKTUNE_HOME="+filepath.Join(dir, "store"))}
-	shell.Environ = append(shell.Environ, "PATH="+strings.Join([]string{filepath.Dir(Build(tb)), filepath.Join(s.Home, "bin"), os.Getenv("PATH")}, string(os.PathListSeparator)))
+	shell.Environ = append(shell.Environ, "SPARK_SUBMIT_OPTS="+QuickStart, "PATH="+strings.Join([]string{filepath.Dir(Build(tb)), filepath.Join(s.Home, "bin"), os.Getenv("PATH")}, string(os.PathListSeparator)))
 	return shell
 }
 

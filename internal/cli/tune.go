@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/launch"
 	"github.com/sparktune/sparktune/internal/report"
+	"github.com/sparktune/sparktune/internal/sparkconf"
 	"github.com/sparktune/sparktune/internal/tuning"
 )
 
@@ -38,7 +40,15 @@ After Ctrl-C, the same command resumes the search.`,
 	runs := flags.Int("runs", job.DefaultRuns, "the most launches, counting the baseline and the confirmations")
 	objective := flags.String("objective", string(job.Time), "time, cost or balanced")
 	flags.DurationVar(&request.Goal.Budget, "budget", 0, "the most time to spend in runs, such as 2h")
-	flags.DurationVar(&request.Goal.Deadline, "deadline", 0, "the longest that the tuned job may take, such as 20m")
+	flags.DurationVar(&request.Goal.Deadline, "deadline", 0, "the longest that the tuned job may take, such as 20m; under --objective cost, 10% more than now unless given")
+	flags.DurationVar(&request.MaxWait, "max-wait", tuning.DefaultMaxWait, "how long a run may wait for its first executor")
+	caps, prices := &request.Goal.Caps, &request.Goal.Prices
+	flags.Var(amount{&caps.Cores, sparkconf.Int}, "max-cores", "the most cores that a trial may ask for in all")
+	flags.Var(amount{&caps.Bytes, sparkconf.Size}, "max-memory", "the most memory that a trial may ask for in all, such as 400g")
+	flags.Var(amount{&caps.ContainerCores, sparkconf.Int}, "max-container-cores", "the most cores for one executor")
+	flags.Var(amount{&caps.ContainerBytes, sparkconf.Size}, "max-container-memory", "the most memory for one executor, overhead included, such as 16g")
+	flags.Float64Var(&prices.Core, "core-price", 0, "what a core costs for an hour; needs --gib-price")
+	flags.Float64Var(&prices.GiB, "gib-price", 0, "what a GiB of memory costs for an hour; needs --core-price")
 	flags.StringVar(&request.SpaceFile, "space", "", "a `FILE` of keys and choices in OmniAdvisor's format, or \"builtin\"; remembered for the job")
 	flags.StringVar(&request.Job, "job", "", "with a command, the job's `NAME`; without one, the ids of recorded jobs to tune")
 	rerunSafe, asJSON := rerunSafeFlag(command), jsonFlag(command)
@@ -57,8 +67,12 @@ After Ctrl-C, the same command resumes the search.`,
 		switch {
 		case *runs < 1 || *runs > job.MaxRuns:
 			return usagef("--runs must be from 1 to %d", job.MaxRuns)
-		case request.Goal.Budget < 0 || request.Goal.Deadline < 0:
-			return usagef("--budget and --deadline must be positive, such as 2h or 20m")
+		case request.Goal.Budget < 0 || request.Goal.Deadline < 0 || request.MaxWait <= 0:
+			return usagef("--budget, --deadline and --max-wait must be positive, such as 2h or 20m")
+		case flags.Changed("core-price") != flags.Changed("gib-price"):
+			return usagef("give both --core-price and --gib-price; use 0 for one that is not charged")
+		case flags.Changed("core-price") && !(min(prices.Core, prices.GiB) >= 0 && prices.Core+prices.GiB > 0 && prices.Core+prices.GiB < math.MaxFloat32):
+			return usagef("--core-price and --gib-price must be numbers of 0 or more, and not both 0")
 		case len(args) > 0:
 			_, err = a.tune(command.Context(), request, *asJSON)
 			return err

@@ -136,16 +136,21 @@ func (d *Diagnosis) fitResults(f *Finding, advice sparkconf.Settings) {
 	}
 }
 
-// fitContainers holds a finding's memory to what YARN grants one container. The limit in the log is
-// the submitting machine's idea of it, so it counts only if the run itself kept to it.
+// Cluster is what YARN grants one container. The limit in the log is the submitting machine's idea of it,
+// so it counts only if the run itself kept to it.
+func (d *Diagnosis) Cluster() (caps sparkconf.Caps) {
+	if limit := float64(d.MaxContainerMiB) * sparkconf.MiB; d.Conf.Manager() == sparkconf.YARN && d.Conf.Asked(d.Usage.Granted).ContainerBytes <= limit {
+		caps.ContainerBytes = limit
+	}
+	return caps
+}
+
+// fitContainers holds a finding's memory to what the cluster grants one container.
 func (d *Diagnosis) fitContainers(f *Finding, advice sparkconf.Settings) {
 	const step = 64 * sparkconf.MiB
-	limit := float64(d.MaxContainerMiB) * sparkconf.MiB
-	largest := func(conf sparkconf.Conf) float64 {
-		_, driver := conf.Driver()
-		return max(conf.ExecutorBytes(), driver)
-	}
-	if d.Conf.Manager() != sparkconf.YARN || largest(d.Conf) > limit {
+	limit := d.Cluster().ContainerBytes
+	largest := func(conf sparkconf.Conf) float64 { return conf.Asked(d.Usage.Granted).ContainerBytes }
+	if limit == 0 {
 		return
 	}
 	for _, name := range []string{sparkconf.ExecutorMemory, sparkconf.ExecutorOverhead, sparkconf.PythonMemory, sparkconf.DriverMemory} {

@@ -8,11 +8,11 @@ import (
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/human"
 	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/whatif"
 )
 
 const (
-	// broadcastBytesPerSecond covers collecting a table on the driver, hashing it and sending it out again.
-	broadcastBytesPerSecond   = 150 * sparkconf.MiB
+	broadcastBytesPerSecond   = 1000 * whatif.BroadcastBytesPerMs
 	defaultBroadcastThreshold = 10 * sparkconf.MiB
 )
 
@@ -22,12 +22,6 @@ func isShuffled(join eventlog.Join) bool {
 
 // meetsShuffles reports whether a stage is where two shuffles meet, as in a join.
 func meetsShuffles(stage *eventlog.Stage) bool { return len(stage.Parents) >= 2 && readsShuffle(stage) }
-
-// broadcastRoom is the largest table that is safe to broadcast: its hash table is a few times its
-// size, and the driver and every executor must hold one.
-func (d *Diagnosis) broadcastRoom() float64 {
-	return min(d.Conf.Number(sparkconf.DriverMemory, 0)/10, d.heap()/10, 512*sparkconf.MiB)
-}
 
 // buildSide returns the side of a join that could be broadcast, and the other one.
 func buildSide(join eventlog.Join) (build, stream eventlog.JoinSide) {
@@ -40,52 +34,73 @@ func buildSide(join eventlog.Join) (build, stream eventlog.JoinSide) {
 	return join.Right, join.Left
 }
 
+// shuffledJoin is a join that could broadcast a side, with the stage that ran it and the one that wrote its other side, if that is known.
+type shuffledJoin struct {
+	eventlog.Join
+	build, stream eventlog.JoinSide
+	stage, writer *eventlog.Stage
+}
+
+// shuffleMs is the time spent in shuffling and sorting the large side.
+func (j shuffledJoin) shuffleMs() float64 {
+	const bytesPerMs = 40 * sparkconf.KiB
+	taskMs := j.stage.TaskMs
+	if j.writer != nil {
+		taskMs += j.writer.TaskMs
+	}
+	return min(float64(j.stream.Bytes)/bytesPerMs, 0.5*float64(taskMs))
+}
+
+// shuffledJoins lists a query's largest, which keeps the work linear.
+func (d *Diagnosis) shuffledJoins(query *eventlog.Query) (joins []shuffledJoin) {
+	const maxJoins = 16
+	for _, join := range query.Joins {
+		if build, stream := buildSide(join); isShuffled(join) && build.Bytes > 0 {
+			joins = append(joins, shuffledJoin{Join: join, build: build, stream: stream})
+		}
+	}
+	slices.SortStableFunc(joins, func(a, b shuffledJoin) int { return cmp.Compare(b.stream.Bytes, a.stream.Bytes) })
+	joins = joins[:min(len(joins), maxJoins)]
+	for i := range joins {
+		joins[i].findStages(d.byQuery[query.ID])
+	}
+	return slices.DeleteFunc(joins, func(join shuffledJoin) bool { return join.stage == nil })
+}
+
+// findStages goes by the rows that each read and wrote, or else takes the longest stage that may be the join's.
+func (j *shuffledJoin) findStages(stages []*eventlog.Stage) {
+	exact := func(s *eventlog.Stage) bool { return s.ShuffleReadRecords == j.build.Rows+j.stream.Rows }
+	for _, stage := range stages {
+		if meetsShuffles(stage) && (j.stage == nil || exact(stage) || !exact(j.stage) && stage.TaskMs > j.stage.TaskMs) {
+			j.stage = stage
+		}
+	}
+	for _, stage := range stages {
+		if j.stage != nil && stage != j.stage && stage.Completed <= j.stage.Completed && j.stream.Rows > 0 && stage.ShuffleWriteRecords == j.stream.Rows &&
+			(j.writer == nil || stage.Completed > j.writer.Completed) {
+			j.writer = stage
+		}
+	}
+}
+
 func (d *Diagnosis) missedBroadcast() (findings []Finding) {
-	// Shuffling and sorting the large side, by its size in memory.
-	const largerFactor, bytesPerMs = 4, 40 * sparkconf.KiB
-	room := d.broadcastRoom()
+	const largerFactor = 4
+	room := whatif.BroadcastRoom(d.Conf)
 	for i := range d.Queries {
-		query := &d.Queries[i]
-		var join eventlog.Join
-		var build, stream eventlog.JoinSide
-		for _, candidate := range query.Joins {
-			small, large := buildSide(candidate)
-			if isShuffled(candidate) && small.Bytes > 0 && float64(small.Bytes) <= room && large.Bytes >= max(largerFactor*small.Bytes, stream.Bytes) {
-				join, build, stream = candidate, small, large
+		for _, join := range d.shuffledJoins(&d.Queries[i]) {
+			if float64(join.build.Bytes) > room || join.stream.Bytes < largerFactor*join.build.Bytes {
+				continue
 			}
-		}
-		if build.Bytes == 0 {
-			continue
-		}
-		stage, taskMs := joiningStage(d.byQuery[query.ID], build, stream)
-		if stage == nil {
-			continue
-		}
-		saved := d.wallSeconds(stage, min(float64(stream.Bytes)/bytesPerMs, 0.5*taskMs)) - float64(build.Bytes)/broadcastBytesPerSecond
-		if advice, pairs := d.allowBroadcast(d.confAt(stage), build); advice != "" {
-			findings = append(findings, finding(missedBroadcastRule, stage, saved, fmt.Sprintf("A %s shuffled %s to meet only %s.",
-				join.Operator, human.Bytes(stream.Bytes), human.Bytes(build.Bytes))).advise(advice, pairs...))
+			saved := d.wallSeconds(join.stage, join.shuffleMs()) - float64(join.build.Bytes)/broadcastBytesPerSecond
+			if advice, pairs := d.allowBroadcast(d.confAt(join.stage), join.build); advice != "" {
+				f := finding(missedBroadcastRule, join.stage, saved, fmt.Sprintf("A %s shuffled %s to meet only %s.",
+					join.Operator, human.Bytes(join.stream.Bytes), human.Bytes(join.build.Bytes)))
+				f.counted = true
+				findings = append(findings, f.advise(advice, pairs...))
+			}
 		}
 	}
 	return findings
-}
-
-// joiningStage finds a join's stage by the rows that it read, or else takes the longest that may be it.
-// The time is that of its tasks and of those that wrote its large side.
-func joiningStage(stages []*eventlog.Stage, build, stream eventlog.JoinSide) (found *eventlog.Stage, taskMs float64) {
-	exact := func(s *eventlog.Stage) bool { return s.ShuffleReadRecords == build.Rows+stream.Rows }
-	for _, stage := range stages {
-		if stream.Rows > 0 && stage.ShuffleWriteRecords == stream.Rows {
-			taskMs = float64(stage.TaskMs)
-		}
-		if meetsShuffles(stage) && (found == nil || exact(stage) || !exact(found) && stage.TaskMs > found.TaskMs) {
-			found = stage
-		}
-	}
-	if found == nil {
-		return nil, 0
-	}
-	return found, taskMs + float64(found.TaskMs)
 }
 
 // allowBroadcast returns no advice when Spark knew the side to be small enough, and was told or chose to shuffle it.
@@ -93,7 +108,7 @@ func (d *Diagnosis) allowBroadcast(conf sparkconf.Conf, build eventlog.JoinSide)
 	const margin, broadcastIt = 1.25, "Broadcast the small side. A join hint in the code beats this setting."
 	threshold := conf.Number(sparkconf.BroadcastThreshold, 0)
 	// The planner goes by the size of the files, and adaptive execution by that of the rows.
-	plannerCanTell := build.FileBytes > 0 && float64(build.FileBytes) <= 2*d.broadcastRoom()
+	plannerCanTell := build.FileBytes > 0 && float64(build.FileBytes) <= 2*whatif.BroadcastRoom(d.Conf)
 	needed := float64(build.Bytes)
 	if plannerCanTell {
 		needed = max(needed, float64(build.FileBytes))

@@ -41,6 +41,8 @@ type Finding struct {
 
 	// glaring is set for a fault that is reported however little it cost this time.
 	glaring bool
+	// counted is set when the evidence is bytes and rows, which hold however short the run is, and not times, which do not.
+	counted bool
 	// slots is how many the run is left with, in advice to use fewer executors.
 	slots float64
 }
@@ -58,7 +60,7 @@ const (
 	cacheRule              = "cache-does-not-fit"
 	idleExecutorsRule      = "idle-executors"
 	oversizedMemoryRule    = "oversized-memory"
-	lostExecutorRule       = "lost-executor"
+	lostExecutorRule       = string(job.ClusterFault)
 	fetchFailureRule       = "fetch-failure"
 )
 
@@ -85,6 +87,7 @@ func Diagnose(summary *eventlog.Summary) *Diagnosis {
 		d.Findings = append(d.Findings, d.worthReporting(rule())...)
 	}
 	d.settleSlots()
+	d.settleSpill()
 	slices.SortStableFunc(d.Findings, byImportance)
 	d.Findings = d.reconcile(d.Findings)
 	return d
@@ -128,8 +131,13 @@ func (d *Diagnosis) worthReporting(findings []Finding) (kept []Finding) {
 			at, groups = len(groups), append(groups, group{best: f, stages: map[*eventlog.Stage]bool{}})
 		}
 		g := &groups[at]
+		other := f
 		if byImportance(f, g.best) < 0 {
-			g.best = f
+			g.best, other = f, g.best
+		}
+		// A threshold must reach each of the joins whose savings are counted.
+		if merged, agrees := d.merge(g.best.Settings, other); agrees && f.Rule == missedBroadcastRule {
+			g.best.Settings = merged
 		}
 		g.saved, g.stages[f.Stage] = g.saved+f.SavesSeconds, true
 	}
@@ -141,7 +149,7 @@ func (d *Diagnosis) worthReporting(findings []Finding) (kept []Finding) {
 		if f.SavesSeconds = min(g.saved, 0.9*d.Seconds()); f.SavesSeconds > 0 {
 			f.SavesCost = f.SavesSeconds / d.Seconds()
 		}
-		if f.Fatal || f.glaring || d.worthSaving(f.SavesCost*d.Seconds()) {
+		if f.Fatal || f.glaring || f.counted && f.SavesCost >= minSavedShare || d.worthSaving(f.SavesCost*d.Seconds()) {
 			kept = append(kept, f)
 		}
 	}

@@ -15,7 +15,7 @@ func (d *Diagnosis) tooFewTasks() (findings []Finding) {
 	for _, stage := range d.ran {
 		partitions := float64(stage.Partitions)
 		// A later attempt runs only the partitions that were lost.
-		if partitions == 0 || !tooFewFor(stage, d.layout.Slots) || stage.FailedTasks > 0 || stage.Attempt > 0 || !worthSplitting(stage) || skewed(stage) {
+		if partitions == 0 || !tooFewFor(stage, d.layout.Slots) || stage.FailedTasks > 0 || stage.Attempt > 0 || !worthSplitting(stage) || d.skewed(stage) {
 			continue
 		}
 		saved := d.model.spareShare(stage) * longestTaskMs(stage) / 1000 * (1 - partitions/d.layout.Slots)

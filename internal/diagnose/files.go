@@ -9,6 +9,7 @@ import (
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/human"
 	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/whatif"
 )
 
 const (
@@ -16,29 +17,26 @@ const (
 	manyFiles      = 100
 )
 
+// largestScans returns the few scans that are matched to a query's stages, which keeps the work linear.
+func largestScans(query *eventlog.Query) []eventlog.Scan {
+	const maxScans = 32
+	scans := slices.DeleteFunc(slices.Clone(query.Scans), func(scan eventlog.Scan) bool { return scan.Files == 0 })
+	slices.SortStableFunc(scans, func(a, b eventlog.Scan) int { return cmp.Compare(b.Files, a.Files) })
+	return scans[:min(len(scans), maxScans)]
+}
+
 func (d *Diagnosis) smallFiles() (findings []Finding) {
-	const (
-		// Opening a file and reading its footer takes a few ms on a disk, and tens in an object store.
-		openMs = 20
-		// Only a query's largest scans are matched to its stages, which keeps the work linear.
-		maxScans = 32
-	)
+	// Opening a file and reading its footer takes a few ms on a disk, and tens in an object store.
+	const openMs = 20
 	scans := map[int64][]eventlog.Scan{}
 	for i := range d.Queries {
-		query := &d.Queries[i]
-		for _, scan := range query.Scans {
-			if scan.Files > 0 {
-				scans[query.ID] = append(scans[query.ID], scan)
-			}
-		}
-		slices.SortStableFunc(scans[query.ID], func(a, b eventlog.Scan) int { return cmp.Compare(b.Files, a.Files) })
+		scans[d.Queries[i].ID] = largestScans(&d.Queries[i])
 	}
 	for _, stage := range d.ran {
 		if !readsFiles(stage) {
 			continue
 		}
-		candidates := scans[stage.Query]
-		scan, packed := d.scanOf(stage, candidates[:min(len(candidates), maxScans)])
+		scan, packed := d.scanOf(stage, scans[stage.Query])
 		if scan.Files <= manyFiles || scan.Bytes/scan.Files >= smallFileBytes {
 			continue
 		}
@@ -60,8 +58,7 @@ func (d *Diagnosis) smallFiles() (findings []Finding) {
 	return findings
 }
 
-// scanOf returns the files that a stage read, and whether Spark SQL packed them into its tasks. The log
-// does not tie scans to stages, so it takes the scan that would have made the nearest number of tasks.
+// scanOf returns the files that a stage read, and whether Spark SQL packed them into its tasks.
 func (d *Diagnosis) scanOf(stage *eventlog.Stage, candidates []eventlog.Scan) (scan eventlog.Scan, packed bool) {
 	if !scansSplits(stage) {
 		// Hadoop's readers make a task of each small file. A columnar one may be large and little read, but not quickly.
@@ -73,15 +70,18 @@ func (d *Diagnosis) scanOf(stage *eventlog.Stage, candidates []eventlog.Scan) (s
 	if len(candidates) == 0 || candidates[0].Files <= manyFiles {
 		return scan, false
 	}
-	conf, nearest := d.confAt(stage), math.Log(3)
-	openCost, split := conf.Number(sparkconf.FileOpenCost, 0), max(conf.Number(sparkconf.SplitSize, 0), 1)
+	return d.nearestScan(stage, candidates), true
+}
+
+// nearestScan takes the scan that would have made the nearest number of tasks, since the log does not tie scans to stages.
+func (d *Diagnosis) nearestScan(stage *eventlog.Stage, candidates []eventlog.Scan) (scan eventlog.Scan) {
+	setup, nearest := whatif.Read(d.confAt(stage), d.Usage.Granted), math.Log(3)
 	for _, candidate := range candidates {
 		candidate.Bytes = cmp.Or(candidate.Bytes, stage.InputBytes) // Spark 2 counts the files but not their size
-		padded := float64(candidate.Bytes) + float64(candidate.Files)*openCost
-		tasks := min(max(padded/split, d.layout.Slots), float64(candidate.Files)+float64(candidate.Bytes)/split)
+		tasks := setup.ScanTasks(float64(candidate.Files), float64(candidate.Bytes))
 		if distance := math.Abs(math.Log(tasks / float64(stage.Partitions))); distance < nearest && stage.InputBytes <= 8*candidate.Bytes {
 			scan, nearest = candidate, distance
 		}
 	}
-	return scan, true
+	return scan
 }

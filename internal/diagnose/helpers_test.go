@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"encoding/json"
 	"io/fs"
 	"maps"
 	"math"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/whatif"
 )
 
 type settings = sparkconf.Settings
@@ -85,10 +87,15 @@ func checkSound(t *testing.T, d *Diagnosis) {
 	if line := d.Timeline; min(line.StartUp, line.Tasks, line.Driver) < 0 || seconds(line.StartUp+line.Tasks+line.Driver) != d.Seconds() {
 		t.Errorf("start-up %d, tasks %d and driver %d do not make up %v s", line.StartUp, line.Tasks, line.Driver, d.Seconds())
 	}
+	model, ran := d.WhatIf(), whatif.Read(d.Conf, d.Usage.Granted)
+	other := whatif.Read(d.Conf.With(settings{sparkconf.ShufflePartitions: "7", sparkconf.BroadcastThreshold: "1g", sparkconf.SplitSize: "1m"}), d.Usage.Granted)
+	if stored, err := json.Marshal([]any{model, model.Change(&ran, &other)}); err != nil || len(stored) > 32<<10 {
+		t.Errorf("the model takes %d bytes: %v", len(stored), err)
+	}
 	previous := math.MaxFloat64
-	for _, point := range d.Scaling() {
+	for _, point := range d.scaling() {
 		if sound := point.Seconds >= 0 && point.Seconds <= previous*1.02; !sound {
-			t.Errorf("more slots take longer: %v", d.Scaling())
+			t.Errorf("more slots take longer: %v", d.scaling())
 		}
 		previous = point.Seconds
 	}

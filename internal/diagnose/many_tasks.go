@@ -46,13 +46,33 @@ func (d *Diagnosis) hasSmallTasks(stage *eventlog.Stage) bool {
 	return float64(stage.Partitions) > manyWaves*d.layout.Slots && stage.TaskTime.Median < smallTaskMs && stage.Tasks > stage.FailedTasks
 }
 
-// overheadSaved is the time saved by running a stage as fewer tasks. The shortest task shows what any
-// task costs, however little it has to do, up to what a task that only starts and ends can take.
-func (d *Diagnosis) overheadSaved(stage *eventlog.Stage, tasks float64) float64 {
+// fixedTaskMs is what any task of a stage costs, however little it has to do. The shortest task shows
+// that, up to what a task that only starts and ends can take.
+func fixedTaskMs(stage *eventlog.Stage) float64 {
 	const emptyTaskMs = 30
 	launching := max(float64(stage.TaskMs-stage.RunMs-stage.Cold.DeserializeMs), 0) / float64(stage.Tasks)
-	fixed := min(max(float64(stage.TaskTime.Min), launching), emptyTaskMs)
-	return d.wallSeconds(stage, max(float64(stage.Tasks)-tasks, 0)*fixed)
+	return min(max(float64(stage.TaskTime.Min), launching), emptyTaskMs)
+}
+
+// overheadSaved is the time saved by running a stage as fewer tasks.
+func (d *Diagnosis) overheadSaved(stage *eventlog.Stage, tasks float64) float64 {
+	return d.wallSeconds(stage, max(float64(stage.Tasks)-tasks, 0)*fixedTaskMs(stage))
+}
+
+// blockCount is the number of pieces in which a stage writes a shuffle of so many partitions.
+func blockCount(stage *eventlog.Stage, partitions float64) float64 {
+	return max(min(float64(stage.Tasks)*partitions, float64(stage.ShuffleWriteRecords)), 1)
+}
+
+// blocksMs is what those pieces cost, beyond the writing of their bytes.
+func blocksMs(stage *eventlog.Stage, partitions float64) float64 {
+	const (
+		// Starting a block's compressed stream, once to write it and once to read it, and opening a file for it.
+		leastMs, mostMs = 0.03, 2
+		bytesPerMs      = 50 * sparkconf.KiB
+	)
+	blocks := blockCount(stage, partitions)
+	return max(min(float64(stage.ShuffleWriteMs-stage.ShuffleWriteBytes/bytesPerMs), blocks*mostMs), min(blocks*leastMs, float64(stage.TaskMs)), 1)
 }
 
 // partitionsNeeded is how many partitions keep every slot busy, and the tasks of every SQL (or other)
@@ -110,10 +130,6 @@ func (d *Diagnosis) smallTasks(stage *eventlog.Stage, target float64) []Finding 
 func (d *Diagnosis) smallBlocks(stage *eventlog.Stage, target float64, followsSetting bool) []Finding {
 	const (
 		smallBlockBytes = 256 * sparkconf.KiB
-		// Starting a block's compressed stream, once to write it and once to read it.
-		blockMs = 0.03
-		// What writing costs however the bytes are split.
-		bytesPerMs = 50 * sparkconf.KiB
 		// Thousands of partitions are a mistake in a short job that needs a handful.
 		glaringCount, glaringFactor, shortRunSeconds = 1000, 8, 600
 	)
@@ -121,11 +137,11 @@ func (d *Diagnosis) smallBlocks(stage *eventlog.Stage, target float64, followsSe
 	key := conf.PartitionsKey()
 	configured := conf.Number(key, 0)
 	glaring := configured >= max(glaringCount, glaringFactor*target) && d.Seconds() < shortRunSeconds
-	blocks := max(min(float64(stage.Tasks)*configured, float64(stage.ShuffleWriteRecords)), 1)
+	blocks := blockCount(stage, configured)
 	if !glaring && (!followsSetting || target > configured/2 || float64(stage.ShuffleWriteBytes)/blocks > smallBlockBytes) {
 		return nil
 	}
-	taskMs := max(float64(stage.ShuffleWriteMs-stage.ShuffleWriteBytes/bytesPerMs), min(blocks*blockMs, float64(stage.TaskMs)), 1) * (1 - target/configured)
+	taskMs := blocksMs(stage, configured) * (1 - target/configured)
 	f := finding(tooManyTasksRule, stage, d.wallSeconds(stage, taskMs), fmt.Sprintf("%s split %s into %s, in blocks of %s.", human.Count(stage.Tasks, "task"),
 		human.Bytes(stage.ShuffleWriteBytes), human.Count(int(configured), "partition"), human.Bytes(float64(stage.ShuffleWriteBytes)/blocks)))
 	f.glaring = glaring

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
+	"github.com/sparktune/sparktune/internal/whatif"
 )
 
 // stageModel replays a run on any number of slots, in time linear in its stages. A stage waits for
@@ -48,9 +49,7 @@ func (d *Diagnosis) newStageModel() stageModel {
 		s := modelStage{Stage: stage, query: queries[stage.Query], warmUp: warmUpMs(stage)}
 		s.begin, s.end = m.during(stage)
 		s.submitted = max(min(cmp.Or(stage.Submitted, s.begin), s.begin), m.start)
-		s.work = max(float64(stage.TaskMs)-s.warmUp*float64(stage.Cold.Tasks), 0)
-		mean := s.work / float64(stage.Tasks)
-		s.shortest, s.longest = min(float64(stage.TaskTime.Min), mean), max(longestTaskMs(stage), mean)
+		s.work, s.shortest, s.longest = warmTimes(stage)
 		work[i] = span{s.begin, s.end, float64(stage.TaskMs) / float64(max(s.end-s.begin, 1))}
 		s.held = min(max(d.Usage.executors.mean(s.begin, s.end)*d.slotsEach(), work[i].amount, 1), m.slots)
 		m.stages[i], m.byEnd[i] = s, i
@@ -105,26 +104,17 @@ func (m *stageModel) replay(limit float64) (last float64) {
 		start := max(ready, launched)
 		launched = start + max(stage.work/slots-stage.work/float64(stage.Tasks), 0)
 		drained = max(drained, ready) + stage.work/slots
-		ends[i] = stage.warmUp + max(start+stage.alone(slots), drained)
+		ends[i] = stage.warmUp + max(start+whatif.Alone(float64(stage.Tasks), stage.work, stage.shortest, stage.longest, slots), drained)
 		last = max(last, ends[i])
 	}
 	return last
 }
 
-// alone is a stage's expected time with the slots to itself. What every task takes goes in whole
-// waves and the rest packs evenly; the longest task may start at any time, and stick out at the end.
-func (s *modelStage) alone(slots float64) float64 {
-	tasks := float64(s.Tasks)
-	mean := s.work / tasks
-	if tasks <= slots {
-		return s.longest
-	}
-	packed := max(math.Ceil(tasks/slots)*s.shortest+(s.work-tasks*s.shortest)/slots, mean)
-	excess, window := s.longest-mean, packed-mean
-	if excess >= window {
-		return min(s.longest+window/2, max(s.work, s.longest))
-	}
-	return min(packed+excess*excess/window/2, max(s.work, s.longest))
+// warmTimes gives a stage's task time in all, and that of its shortest and its longest task, without their warming up.
+func warmTimes(stage *eventlog.Stage) (work, shortest, longest float64) {
+	work = max(float64(stage.TaskMs)-warmUpMs(stage)*float64(stage.Cold.Tasks), 0)
+	mean := work / float64(stage.Tasks)
+	return work, min(float64(stage.TaskTime.Min), mean), max(longestTaskMs(stage), mean)
 }
 
 // spareShare is how much of the room that a stage left was not used by other stages either.

@@ -139,7 +139,7 @@ func TestTimeGrowsInStepWithTheStages(t *testing.T) {
 		for range 3 {
 			began := time.Now()
 			for range repeats {
-				Diagnose(s).Scaling()
+				Diagnose(s).WhatIf()
 			}
 			best = min(best, time.Since(began))
 		}
@@ -157,7 +157,7 @@ func BenchmarkDiagnose(b *testing.B) {
 		b.Run(strconv.Itoa(stages)+"-stages", func(b *testing.B) {
 			s := largeRun(stages, false)
 			for b.Loop() {
-				Diagnose(s).Scaling()
+				Diagnose(s).WhatIf()
 			}
 		})
 	}

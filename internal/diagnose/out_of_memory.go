@@ -6,16 +6,17 @@ import (
 
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
 // The kinds of running out of memory, each of which has its own remedy.
 const (
-	heapMemory      = "out-of-memory-heap"
-	containerMemory = "out-of-memory-container"
-	driverMemory    = "out-of-memory-driver"
-	broadcastMemory = "out-of-memory-broadcast"
-	pythonMemory    = "out-of-memory-python"
+	heapMemory      = string(job.HeapFault)
+	containerMemory = string(job.ContainerFault)
+	driverMemory    = string(job.DriverFault)
+	broadcastMemory = string(job.BroadcastFault)
+	pythonMemory    = string(job.PythonFault)
 	classMemory     = "out-of-memory-metaspace"
 )
 
@@ -51,6 +52,19 @@ func exitedWith(message, code string) bool {
 // OutOfMemory reports whether anything died for lack of memory. Room for classes does not count, since no size of Spark's adds to it.
 func (d *Diagnosis) OutOfMemory() bool {
 	return d.found(heapMemory, containerMemory, driverMemory, broadcastMemory, pythonMemory)
+}
+
+// Fault is the run's chief cause of failures, or "".
+func (d *Diagnosis) Fault() job.Fault {
+	for _, rule := range []string{broadcastMemory, heapMemory, containerMemory, pythonMemory, driverMemory} {
+		if d.found(rule) {
+			return job.Fault(rule)
+		}
+	}
+	if d.found(lostExecutorRule, fetchFailureRule) {
+		return job.ClusterFault
+	}
+	return ""
 }
 
 func (d *Diagnosis) outOfMemory() (findings []Finding) {

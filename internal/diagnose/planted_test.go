@@ -94,7 +94,7 @@ func TestCorpus(t *testing.T) {
 		"nds_q88_photon_db_13_3.zstd":                   nil,
 		"dsAndDf_eventlog.zstd":                         {tooManyTasksRule},
 		"databricks-rollover.zip":                       {idleExecutorsRule, tooFewTasksRule},
-		"attempt_1_eventlog.zstd":                       {idleExecutorsRule, skewRule},
+		"attempt_1_eventlog.zstd":                       {idleExecutorsRule, skewRule, oversizedMemoryRule},
 		"tasks_executors_fail_compressed_eventlog.zstd": {idleExecutorsRule, oversizedMemoryRule, tooManyTasksRule, lostExecutorRule},
 	}
 	folder := os.DirFS(dir)

@@ -8,14 +8,19 @@ import (
 
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/human"
-	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/whatif"
 )
 
-// Scaling predicts the run's time from an eighth of its slots to four times as many.
-func (d *Diagnosis) Scaling() (points []job.Scale) {
-	for _, slots := range multiples(d.layout.Slots, 0.125, 0.25, 0.5, 0.75, 1, 1.5, 2, 4) {
-		points = append(points, job.Scale{Slots: slots, Seconds: d.model.predict(float64(slots))})
+// scaling replays the run on a sixteenth of its slots to four times as many.
+func (d *Diagnosis) scaling() (points []whatif.Scale) {
+	for _, slots := range multiples(d.layout.Slots, 1.0/16, 0.125, 3.0/16, 0.25, 0.375, 0.5, 0.625, 0.75, 1, 1.5, 2, 4) {
+		point := whatif.Scale{Slots: slots, Seconds: d.model.predict(float64(slots)), Held: 1}
+		if executors := float64(slots) / d.slotsEach(); d.Conf.Dynamic() && point.Seconds > 0 {
+			point.Held = thousandths(min(max(d.executorSeconds(executors, point.Seconds)/executors/point.Seconds, 0.01), 1))
+		}
+		point.Seconds = thousandths(point.Seconds)
+		points = append(points, point)
 	}
 	return points
 }
@@ -60,41 +65,54 @@ func (d *Diagnosis) Predict(executors int) Prediction {
 	if held == 0 || d.Seconds() == 0 {
 		return p
 	}
-	// Fewer executors are all busy in the time that the run gains; more come and go as these did.
-	executorSeconds := d.Usage.executors.areaBelow(limit)/1000 + limit*(p.Seconds-d.Seconds())
-	if limit > d.layout.Executors {
-		executorSeconds = held * limit / d.layout.Executors * p.Seconds / d.Seconds()
-	}
 	driverCores, driverBytes := d.Conf.Driver()
 	each, driver := sparkconf.Cost(d.layout.CoresEach, d.layout.BytesEach/sparkconf.GiB), sparkconf.Cost(driverCores, driverBytes/sparkconf.GiB)
-	p.Cost = (each*executorSeconds + driver*p.Seconds) / (each*held + driver*d.Seconds())
+	p.Cost = (each*d.executorSeconds(limit, p.Seconds) + driver*p.Seconds) / (each*held + driver*d.Seconds())
 	return p
 }
 
+// executorSeconds is what a run with a limit on executors would hold. Fewer are all busy in the time that the
+// run gains; more come and go as these did.
+func (d *Diagnosis) executorSeconds(limit, seconds float64) float64 {
+	held := d.Usage.executors.areaBelow(limit) / 1000
+	if limit > d.layout.Executors && d.Seconds() > 0 {
+		return held * limit / d.layout.Executors * seconds / d.Seconds()
+	}
+	return held + limit*(seconds-d.Seconds())
+}
+
 func (d *Diagnosis) idleExecutors() []Finding {
-	const idleLimit, toleratedSlowdown, leastSaving = 0.5, 1.08, 0.2
+	const idleLimit, toleratedSlowdown, leastSaving, largeExecutor = 0.5, 1.08, 0.2, 8
 	key, executors := d.Conf.CountKey(), d.Usage.Granted.Executors
 	// A job that is short of tasks needs more of those, and one that is short of cache needs the memory.
 	needsThem := d.found(cacheRule) || d.OutOfMemory() ||
 		slices.ContainsFunc(d.Findings, func(f Finding) bool { return (f.Rule == tooFewTasksRule || f.Rule == skewRule) && len(f.Settings) > 0 })
-	if executors < 2 || d.Usage.IdleShare() < idleLimit || needsThem || !d.scalable() {
+	if executors < 1 || d.Usage.IdleShare() < idleLimit || needsThem || !d.scalable() {
 		return nil
 	}
 	forCaches := 2 * d.cachedBytes() / (d.layout.TaskBytes * d.slotsEach())
 	enough := d.Predict(1 + sort.Search(executors-1, func(i int) bool {
 		return float64(i+1) >= forCaches && d.Predict(i+1).Seconds <= toleratedSlowdown*d.Seconds()
 	}))
-	if enough.Cost > 1-leastSaving {
+	cores, advice, fewer := math.Ceil(d.layout.CoresEach), "Use fewer executors.", fmt.Sprint(enough.Executors)
+	if cpus := d.Conf.Number(sparkconf.TaskCPUs, 1); enough.Executors == 1 && cores >= largeExecutor && !d.onDatabricks() && !d.Conf.ClusterMode() {
+		slots := float64(1 + sort.Search(int(d.slotsEach())-1, func(i int) bool { return d.model.predict(float64(i+1)) <= toleratedSlowdown*d.Seconds() }))
+		if memory, seconds := d.layout.BytesEach/sparkconf.GiB, d.model.predict(slots); slots*cpus <= (1-leastSaving)*cores {
+			enough.Cost *= sparkconf.Cost(slots*cpus, memory) / sparkconf.Cost(cores, memory) * seconds / enough.Seconds
+			enough.Seconds, cores, advice, fewer = seconds, slots*cpus, "Use one small executor.", "one of "+human.Count(int(slots*cpus), "core")
+		}
+	}
+	if !(enough.Cost <= 1-leastSaving) {
 		return nil
 	}
 	limit := float64(enough.Executors)
 	if key == sparkconf.TotalCores {
-		limit *= math.Ceil(d.layout.CoresEach)
+		limit *= cores
 	}
-	f := finding(idleExecutorsRule, nil, 0, fmt.Sprintf("The cores of %s stood idle %s of the time; with %d the run would take about %s.",
-		human.Count(executors, "executor"), human.Percent(d.Usage.IdleShare()), enough.Executors, human.Seconds(enough.Seconds))).
-		advise("Use fewer executors.", key, count(limit))
-	f.SavesCost, f.slots = 1-enough.Cost, float64(enough.Executors)*d.slotsEach()
+	f := finding(idleExecutorsRule, nil, 0, fmt.Sprintf("The cores of %s stood idle %s of the time; with %s the run would take about %s.",
+		human.Count(executors, "executor"), human.Percent(d.Usage.IdleShare()), fewer, human.Seconds(enough.Seconds))).
+		advise(advice, key, count(limit))
+	f.SavesCost, f.slots = 1-enough.Cost, float64(enough.Executors)*d.slotsEach()*cores/math.Ceil(d.layout.CoresEach)
 	if d.onDatabricks() {
 		// Each worker runs one executor, and is paid for whatever Spark's settings leave of it.
 		return []Finding{f.advise(fmt.Sprintf("Give the cluster at most %s.", human.Count(enough.Executors, "worker")))}
@@ -106,8 +124,8 @@ func (d *Diagnosis) idleExecutors() []Finding {
 		}
 	}
 	// Without a size, a standalone master would spread the smaller total over as many executors as before.
-	if _, sized := d.Conf.Explicit(sparkconf.ExecutorCores); key == sparkconf.TotalCores && !sized {
-		f.Settings[sparkconf.ExecutorCores] = count(math.Ceil(d.layout.CoresEach))
+	if _, sized := d.Conf.Explicit(sparkconf.ExecutorCores); key == sparkconf.TotalCores && !sized || cores < d.layout.CoresEach {
+		f.Settings[sparkconf.ExecutorCores] = count(cores)
 	}
 	return []Finding{f}
 }

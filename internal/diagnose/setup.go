@@ -75,5 +75,5 @@ func (d *Diagnosis) slotsEach() float64 { return d.layout.Slots / d.layout.Execu
 func (d *Diagnosis) canAdapt() bool { return d.Conf.Version >= 30000 }
 
 func (d *Diagnosis) adapts(conf sparkconf.Conf) bool {
-	return d.canAdapt() && conf.Bool(sparkconf.Adaptive)
+	return d.canAdapt() && conf.Adapts()
 }

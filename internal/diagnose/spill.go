@@ -3,23 +3,24 @@ package diagnose
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/human"
 	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/whatif"
 )
 
 func (d *Diagnosis) spill() (findings []Finding) {
-	// Sorting rows, writing them out and merging them back in, by their size in memory.
-	const bytesPerMs = 200 * sparkconf.KiB
 	for _, stage := range d.ran {
-		if stage.DiskSpillBytes == 0 || skewed(stage) {
+		if stage.DiskSpillBytes == 0 || d.skewed(stage) {
 			continue
 		}
 		spilled := float64(max(stage.MemorySpillBytes, stage.DiskSpillBytes))
-		f := finding(spillRule, stage, d.wallSeconds(stage, min(spilled/bytesPerMs, 0.4*float64(stage.RunMs))),
+		f := finding(spillRule, stage, d.wallSeconds(stage, min(spilled/whatif.SpillBytesPerMs, 0.4*float64(stage.RunMs))),
 			fmt.Sprintf("%s spilled %s to disk (%s in memory); each had %s to work in.", human.Count(stage.Tasks, "task"),
 				human.Bytes(stage.DiskSpillBytes), human.Bytes(spilled), human.Bytes(d.layout.TaskBytes)))
+		f.counted = true
 		// What was spilled, and the last fill that stayed in memory.
 		needed := spilled/float64(stage.Tasks) + d.layout.TaskBytes/2
 		if advice, pairs := d.smallerTasks(stage, math.Ceil(max(1.5*needed/d.layout.TaskBytes, 2))); len(pairs) > 0 {
@@ -30,6 +31,14 @@ func (d *Diagnosis) spill() (findings []Finding) {
 		}
 	}
 	return findings
+}
+
+// settleSpill drops a spill in a join that is to be broadcast, which then has nothing to sort.
+func (d *Diagnosis) settleSpill() {
+	broadcasts := slices.DeleteFunc(slices.Clone(d.Findings), func(f Finding) bool { return f.Rule != missedBroadcastRule || len(f.Settings) == 0 })
+	d.Findings = slices.DeleteFunc(d.Findings, func(f Finding) bool {
+		return f.Rule == spillRule && slices.ContainsFunc(broadcasts, func(b Finding) bool { return b.Stage == f.Stage })
+	})
 }
 
 // smallerTasks returns the settings that cut a stage's tasks to a fraction of their size, if any do.

@@ -115,7 +115,9 @@ type Stage struct {
 	TaskTime    Spread
 	Input       Spread
 	ShuffleRead Spread
-	Cold        ColdTasks
+	// MostRows is the most shuffled rows that one successful task read.
+	MostRows int64
+	Cold     ColdTasks
 	// Failures holds the first few distinct reasons for which tasks failed.
 	Failures []TaskFailure
 }

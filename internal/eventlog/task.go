@@ -120,6 +120,7 @@ func (t taskEnd) apply(b *builder) {
 		stage.taskTime.add(u.TaskMs)
 		stage.input.add(u.InputBytes)
 		stage.shuffleRead.add(u.ShuffleReadBytes)
+		stage.MostRows = max(stage.MostRows, u.ShuffleReadRecords)
 	case "TaskKilled", "TaskCommitDenied":
 		u.KilledTasks, u.OutputRecords = 1, 0
 	default:

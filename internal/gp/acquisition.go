@@ -17,3 +17,12 @@ func LogExpectedImprovement(best, mean, deviation float64) float64 {
 	}
 	return math.Log(deviation * (math.Exp(logDensity) + z*Below(z, 0, 1)))
 }
+
+// meanAbove is the mean of a normal value that is known to exceed a bound.
+func meanAbove(bound, mean, deviation float64) float64 {
+	z := (bound - mean) / deviation
+	if z > 8 {
+		return bound + deviation/z
+	}
+	return mean + deviation*math.Exp(-0.5*z*z)/math.Sqrt(2*math.Pi)/Below(-z, 0, 1)
+}

@@ -30,7 +30,8 @@ func TestItLearnsWhichAxisMattersAndHowSureItIs(t *testing.T) {
 	unseen, truth := observe(random, 200, 4, 0)
 	covered, squares := 0, 0.0
 	for i, point := range unseen {
-		mean, deviation := model.Predict(point)
+		mean, deviation := model.Difference(model.At(point), model.At(unseen[0]))
+		mean += truth[0]
 		if squares += (mean - truth[i]) * (mean - truth[i]); math.Abs(mean-truth[i]) < 2*deviation {
 			covered++
 		}
@@ -45,8 +46,26 @@ func TestAGroupsOwnLevelDoesNotMisleadAnother(t *testing.T) {
 	for i := 2; i < len(y); i++ {
 		points[i].Group, y[i] = 1, y[i]+0.3
 	}
-	if mean, _ := Fit(points, y).Predict(Point{X: []float64{0.3}}); math.Abs(mean+0.3) > 0.05 {
-		t.Errorf("the bottom of the bowl is put at %.3f", mean)
+	model, bottom := Fit(points, y), Point{X: []float64{0.3}}
+	if mean, _ := model.Difference(model.At(points[0]), model.At(bottom)); math.Abs(mean-bowl(points[0].X)-0.3) > 0.05 {
+		t.Errorf("the bottom of the bowl is put %.3f below %.3f", mean, bowl(points[0].X))
+	}
+}
+
+func TestABoundThatTheOtherPointsExceedDoesNotPullThemDown(t *testing.T) {
+	height := func(atLeast bool) float64 {
+		var points []Point
+		var y []float64
+		for x := 0.0; x < 0.95; x += 0.1 {
+			points, y = append(points, Point{X: []float64{x}}), append(y, x)
+		}
+		top := Point{X: []float64{1}, AtLeast: atLeast}
+		model := Fit(append(points, top), append(y, 0.4))
+		mean, _ := model.Difference(model.At(top), model.At(points[0]))
+		return mean
+	}
+	if bound, exact := height(true), height(false); bound < exact+0.1 || bound > 1.1 {
+		t.Errorf("a height of 1 is put at %.2f from a bound of 0.4, and at %.2f from that value", bound, exact)
 	}
 }
 

@@ -4,7 +4,7 @@
 //	y(p) = level + w·p.Features + f(p.X) + offset[p.Group] + noise
 //
 //	f       Matérn 5/2, with variance σf² and a length scale ℓ for each axis
-//	w       independent normal weights
+//	w       independent standard normal weights, so that a feature's scale is the doubt about it
 //	offset  an independent normal shift for each group of points
 //	θ       (log ℓ₁ … log ℓd, log σf, log σnoise), set to its posterior mode
 //
@@ -13,6 +13,7 @@ package gp
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -24,6 +25,10 @@ type Point struct {
 	X        []float64
 	Features []float64
 	Group    int
+	// Noise is the standard deviation of what disturbs this point alone.
+	Noise float64
+	// AtLeast is set when y is only a lower bound.
+	AtLeast bool
 }
 
 // Model is a fitted process. It is not safe for concurrent use.
@@ -37,23 +42,67 @@ type Model struct {
 	factor  mat.Cholesky
 	inverse mat.SymDense
 	weights mat.VecDense // K⁻¹y
-	scratch *mat.VecDense
+	lower   mat.TriDense
 }
 
-// Fit fits the process to one or more points.
+// Fit fits the process to one or more points. Each group is taken at its own mean, so only differences can be predicted.
 func Fit(points []Point, y []float64) *Model {
-	m := &Model{points: points, y: mat.NewVecDense(len(y), y), scratch: mat.NewVecDense(len(y), nil)}
+	sums, counts := map[int]float64{}, map[int]float64{}
+	for i, point := range points {
+		sums[point.Group], counts[point.Group] = sums[point.Group]+y[i], counts[point.Group]+1
+	}
+	m := &Model{points: points, y: mat.NewVecDense(len(y), nil)}
+	for i, point := range points {
+		m.y.SetVec(i, y[i]-sums[point.Group]/counts[point.Group])
+	}
 	m.condition(m.posteriorMode())
+	m.raiseBounds()
+	m.factor.LTo(&m.lower)
 	return m
 }
 
-// Predict returns the mean and the standard deviation of y at a point, noise aside.
-func (m *Model) Predict(p Point) (mean, deviation float64) {
-	for i, known := range m.points {
-		m.scratch.SetVec(i, m.covariance(p, known))
+// raiseBounds replaces each lower bound by what the other points expect there, given that it is above the bound.
+func (m *Model) raiseBounds() {
+	const rounds = 3
+	bounds := slices.Clone(m.y.RawVector().Data)
+	for range rounds {
+		for i, point := range m.points {
+			if !point.AtLeast {
+				continue
+			}
+			variance := 1 / m.inverse.At(i, i)
+			m.y.SetVec(i, meanAbove(bounds[i], m.y.AtVec(i)-variance*m.weights.AtVec(i), math.Sqrt(variance)))
+			m.weights.MulVec(&m.inverse, m.y)
+		}
 	}
-	variance := m.covariance(p, p) - mat.Inner(m.scratch, &m.inverse, m.scratch)
-	return mat.Dot(m.scratch, &m.weights), math.Sqrt(max(variance, 1e-12))
+}
+
+// Belief is what the process holds of y at a point, noise aside.
+type Belief struct {
+	point Point
+	mean  float64
+	// explained is L⁻¹k, where K = LLᵀ: the part of the point's variance that each known one accounts for.
+	explained []float64
+}
+
+// At returns the belief at a point.
+func (m *Model) At(p Point) Belief {
+	b, lower := Belief{point: p, explained: make([]float64, len(m.points))}, m.lower.RawTriangular()
+	for i := range m.points {
+		covariance, row := m.covariance(&p, &m.points[i]), lower.Data[i*lower.Stride:]
+		b.mean += covariance * m.weights.AtVec(i)
+		b.explained[i] = (covariance - floats.Dot(row[:i], b.explained[:i])) / row[i]
+	}
+	return b
+}
+
+// Difference returns the mean and the standard deviation of y(a) - y(b). Doubt that is common to both cancels.
+func (m *Model) Difference(a, b Belief) (mean, deviation float64) {
+	variance := m.covariance(&a.point, &a.point) + m.covariance(&b.point, &b.point) - 2*m.covariance(&a.point, &b.point)
+	for i := range a.explained {
+		variance -= (a.explained[i] - b.explained[i]) * (a.explained[i] - b.explained[i])
+	}
+	return a.mean - b.mean, math.Sqrt(max(variance, 1e-12))
 }
 
 // condition sets θ and solves for the weights.
@@ -68,9 +117,9 @@ func (m *Model) condition(theta []float64) {
 	kernel := mat.NewSymDense(len(m.points), nil)
 	for i, a := range m.points {
 		for j, b := range m.points[:i] {
-			kernel.SetSym(i, j, m.covariance(a, b))
+			kernel.SetSym(i, j, m.covariance(&a, &b))
 		}
-		kernel.SetSym(i, i, m.covariance(a, a)+m.noise+noiseFloor*noiseFloor)
+		kernel.SetSym(i, i, m.covariance(&a, &a)+m.noise+a.Noise*a.Noise+noiseFloor*noiseFloor)
 	}
 	// The noise floor keeps the matrix positive definite and well conditioned, so these cannot fail.
 	m.factor.Factorize(kernel)
@@ -78,16 +127,16 @@ func (m *Model) condition(theta []float64) {
 	_ = m.factor.InverseTo(&m.inverse)
 }
 
-func (m *Model) covariance(a, b Point) float64 {
+func (m *Model) covariance(a, b *Point) float64 {
 	value, _ := matern(m.distance(a, b))
-	covariance := m.signal*value + levelDeviation*levelDeviation + weightDeviation*weightDeviation*floats.Dot(a.Features, b.Features)
+	covariance := m.signal*value + levelDeviation*levelDeviation + floats.Dot(a.Features, b.Features)
 	if a.Group == b.Group {
 		covariance += groupDeviation * groupDeviation
 	}
 	return covariance
 }
 
-func (m *Model) distance(a, b Point) float64 {
+func (m *Model) distance(a, b *Point) float64 {
 	sum := 0.0
 	for i, scale := range m.inverseLengths {
 		step := (a.X[i] - b.X[i]) * scale

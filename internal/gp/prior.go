@@ -8,10 +8,9 @@ import (
 )
 
 const (
-	levelDeviation  = 0.1
-	weightDeviation = 0.06
-	groupDeviation  = 0.15
-	noiseFloor      = 0.01
+	levelDeviation = 0.1
+	groupDeviation = 0.15
+	noiseFloor     = 0.01
 
 	typicalSignal = 0.2
 	typicalNoise  = 0.05
@@ -64,7 +63,7 @@ func (m *Model) logPosterior(theta, center []float64) (value float64, gradient [
 				gradient[axes+1] += pull * m.noise
 				continue
 			}
-			kernel, slope := matern(m.distance(a, b))
+			kernel, slope := matern(m.distance(&a, &b))
 			gradient[axes] += 2 * pull * m.signal * kernel
 			for axis, scale := range m.inverseLengths {
 				step := (a.X[axis] - b.X[axis]) * scale

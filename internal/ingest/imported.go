@@ -58,7 +58,7 @@ func Sight(summary *eventlog.Summary, location string, environ []string, now tim
 	}
 
 	summaries := []*eventlog.Summary{summary}
-	profile := Profile(summaries, masker)
+	profile, _ := profileOf(summaries, masker)
 	name := summary.Name
 	switch {
 	case strings.HasSuffix(name, redacted):

@@ -2,6 +2,7 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,8 +20,14 @@ func Profile(summaries []*eventlog.Summary, masker *secret.Masker) *job.Profile 
 	if len(summaries) == 0 {
 		return nil
 	}
-	profile := &job.Profile{Effects: job.Effects{Unfinished: true}}
-	var longest *diagnose.Diagnosis
+	profile, longest := profileOf(summaries, masker)
+	profile.Model = longest.WhatIf()
+	return profile
+}
+
+// profileOf leaves out the model, which is most of a profile's size.
+func profileOf(summaries []*eventlog.Summary, masker *secret.Masker) (profile *job.Profile, longest *diagnose.Diagnosis) {
+	profile = &job.Profile{Effects: job.Effects{Unfinished: true}}
 	var shape []string
 	for _, summary := range summaries {
 		d := Diagnose(summary, masker)
@@ -30,7 +37,7 @@ func Profile(summaries []*eventlog.Summary, masker *secret.Masker) *job.Profile 
 		d.AddWorkload(&profile.Workload)
 		addEffects(&profile.Effects, d)
 		profile.Partial = profile.Partial || summary.Partial
-		profile.OutOfMemory = profile.OutOfMemory || d.OutOfMemory()
+		profile.Fault = cmp.Or(d.Fault(), profile.Fault)
 		profile.CoreSeconds += d.Usage.CoreSeconds
 		profile.GiBSeconds += d.Usage.GiBSeconds
 		profile.InputRows += summary.Totals.InputRecords
@@ -61,20 +68,21 @@ func Profile(summaries []*eventlog.Summary, masker *secret.Masker) *job.Profile 
 		profile.Plan = job.Digest(distinct(shape))
 	}
 
-	profile.AppID, profile.Version, profile.Scaling = longest.AppID, longest.Conf.Version, longest.Scaling()
+	profile.AppID, profile.Version, profile.Cluster = longest.AppID, longest.Conf.Version, longest.Cluster()
 	if _, recorded := longest.Conf.Explicit(sparkconf.Master); recorded {
 		profile.Applied = longest.Conf.Baseline()
 	}
 	for _, finding := range longest.Findings {
 		profile.Findings = append(profile.Findings, finding.Finding)
 	}
-	return profile
+	return profile, longest
 }
 
 // maxTargets bounds the record of a job that writes thousands of tables.
 const maxTargets = 20
 
 func addEffects(effects *job.Effects, d *diagnose.Diagnosis) {
+	effects.Submitted = effects.Submitted || len(d.Jobs) > 0
 	effects.Streaming = effects.Streaming || d.Streaming
 	effects.PartitionSensitive = effects.PartitionSensitive || d.PartitionSensitive()
 	effects.KilledOnCluster = effects.KilledOnCluster || slices.ContainsFunc(d.Jobs, func(j eventlog.Job) bool {

@@ -56,11 +56,20 @@ type Recommendation struct {
 	Plan     string   `json:"plan,omitempty"`
 	Evidence Evidence `json:"evidence"`
 	// Errors is how many failed queries the job swallows with its own settings.
-	Errors int `json:"errors,omitempty"`
+	Errors int     `json:"errors,omitempty"`
+	Lesson *Lesson `json:"lesson,omitempty"`
 
 	// Withdrawn is zero while the recommendation stands.
 	Withdrawn       time.Time `json:"withdrawn,omitzero"`
 	WithdrawnReason string    `json:"withdrawn_reason,omitempty"`
+}
+
+// Lesson is what a search found beyond its first trial, for similar jobs to try.
+type Lesson struct {
+	Workload space.Workload     `json:"workload"`
+	Settings sparkconf.Settings `json:"settings"`
+	// Gain is the first trial's time over that of the settings that were recommended.
+	Gain float64 `json:"gain"`
 }
 
 // Mismatch says why a recommendation does not hold in a context, or is "".
@@ -93,10 +102,11 @@ func (r Recommendation) SetUpMismatch(now Context) string {
 type Evidence struct {
 	Objective Objective `json:"objective"`
 	// Gain is the baseline's objective over the settings' objective; Speedup is the same for time.
-	Gain     Interval `json:"gain"`
-	Speedup  Interval `json:"speedup"`
-	Baseline Measure  `json:"baseline"`
-	Tuned    Measure  `json:"tuned"`
+	Gain     Interval         `json:"gain"`
+	Speedup  Interval         `json:"speedup"`
+	Baseline Measure          `json:"baseline"`
+	Tuned    Measure          `json:"tuned"`
+	Prices   sparkconf.Prices `json:"prices,omitzero"`
 }
 
 // Interval is an estimate with its 90% confidence interval.
@@ -117,4 +127,6 @@ type Measure struct {
 }
 
 // Cost is the measure's resources on one scale.
-func (m Measure) Cost() float64 { return sparkconf.Cost(m.CoreSeconds, m.GiBSeconds) }
+func (m Measure) Cost(prices sparkconf.Prices) float64 {
+	return prices.Cost(m.CoreSeconds, m.GiBSeconds)
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sparktune/sparktune/internal/space"
 	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/whatif"
 )
 
 // Run is one execution of a job. A finished run never changes.
@@ -25,6 +26,8 @@ type Run struct {
 	Seconds  float64 `json:"seconds"`
 	ExitCode int     `json:"exit_code"`
 	Reason   string  `json:"reason,omitempty"`
+	// Starved is set when it was stopped without having had an executor.
+	Starved bool `json:"starved,omitempty"`
 	// Profile is nil when the run's event log could not be read.
 	Profile *Profile `json:"profile,omitempty"`
 	// Origin is set when import supplied the Profile.
@@ -90,13 +93,29 @@ type Profile struct {
 	Workload space.Workload `json:"workload"`
 	Effects  Effects        `json:"effects"`
 	Findings []Finding      `json:"findings,omitempty"`
-	// Scaling predicts the application's time with other numbers of slots, in ascending order.
-	Scaling []Scale `json:"scaling,omitempty"`
+	// Model predicts the run under other settings. An imported run has none.
+	Model *whatif.Model `json:"model,omitempty"`
+	// Cluster is what the log shows of the cluster's limits.
+	Cluster sparkconf.Caps `json:"cluster,omitzero"`
 	// Errors counts the queries and jobs that failed while running, whether or not the code went on.
 	Errors int `json:"errors,omitempty"`
-	// OutOfMemory is set when tasks or executors died for lack of memory.
-	OutOfMemory bool `json:"out_of_memory,omitempty"`
+	// Fault is why tasks, executors or the driver died, where the log shows it.
+	Fault Fault `json:"fault,omitempty"`
 }
+
+// Fault is a cause of failure. Each is the name of the rule that finds it.
+type Fault string
+
+// The faults. All but the last are a lack of memory, and each has its own remedy.
+const (
+	HeapFault      Fault = "out-of-memory-heap"
+	ContainerFault Fault = "out-of-memory-container"
+	DriverFault    Fault = "out-of-memory-driver"
+	BroadcastFault Fault = "out-of-memory-broadcast"
+	PythonFault    Fault = "out-of-memory-python"
+	// ClusterFault is the loss of executors or of their files, for reasons that no setting explains.
+	ClusterFault Fault = "lost-executor"
+)
 
 // Effects are the facts of a log that the safety rules rest on.
 type Effects struct {
@@ -110,6 +129,8 @@ type Effects struct {
 	Opaque             bool `json:"opaque,omitempty"`
 	Streaming          bool `json:"streaming,omitempty"`
 	PartitionSensitive bool `json:"partition_sensitive,omitempty"`
+	// Submitted is set once the application has had work for executors.
+	Submitted bool `json:"submitted,omitempty"`
 	// KilledOnCluster is set when someone ended the application through the cluster.
 	KilledOnCluster bool `json:"killed_on_cluster,omitempty"`
 }
@@ -123,12 +144,6 @@ type Finding struct {
 	SavesSeconds float64 `json:"saves_seconds"`
 	// SavesCost is the likely gain as a share of the run's cost.
 	SavesCost float64 `json:"saves_cost"`
-}
-
-// Scale is one point of a run's predicted time by slots.
-type Scale struct {
-	Slots   int     `json:"slots"`
-	Seconds float64 `json:"seconds"`
 }
 
 // SameInput reports whether two runs look to have read the same data. Settings can change either

@@ -1,8 +1,11 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
 // Objective is what a search makes smaller.
@@ -29,6 +32,9 @@ func (o Objective) CostWeight() float64 {
 	return map[Objective]float64{Cost: 1, Balanced: 0.5}[o]
 }
 
+// CostSlowdown is how much longer a cheaper job may take, unless it is given a deadline.
+const CostSlowdown = 1.1
+
 // DefaultRuns is how many launches a search may make unless told.
 const DefaultRuns = 10
 
@@ -37,10 +43,24 @@ const MaxRuns = 500
 
 // Goal is what a search is asked for. A zero Budget or Deadline sets no limit.
 type Goal struct {
-	Objective Objective     `json:"objective"`
-	Runs      int           `json:"runs"`
-	Budget    time.Duration `json:"budget_ns,omitempty"`
-	Deadline  time.Duration `json:"deadline_ns,omitempty"`
+	Objective Objective        `json:"objective"`
+	Runs      int              `json:"runs"`
+	Budget    time.Duration    `json:"budget_ns,omitempty"`
+	Deadline  time.Duration    `json:"deadline_ns,omitempty"`
+	Caps      sparkconf.Caps   `json:"caps,omitzero"`
+	Prices    sparkconf.Prices `json:"prices,omitzero"`
+}
+
+// Or fills in what a goal leaves open from another.
+func (g Goal) Or(other Goal) Goal {
+	return Goal{
+		Objective: cmp.Or(g.Objective, other.Objective), Runs: cmp.Or(g.Runs, other.Runs),
+		Budget: cmp.Or(g.Budget, other.Budget), Deadline: cmp.Or(g.Deadline, other.Deadline), Prices: cmp.Or(g.Prices, other.Prices),
+		Caps: sparkconf.Caps{
+			Cores: cmp.Or(g.Caps.Cores, other.Caps.Cores), Bytes: cmp.Or(g.Caps.Bytes, other.Caps.Bytes),
+			ContainerCores: cmp.Or(g.Caps.ContainerCores, other.Caps.ContainerCores), ContainerBytes: cmp.Or(g.Caps.ContainerBytes, other.Caps.ContainerBytes),
+		},
+	}
 }
 
 // Search is one use of tune, which may span interruptions.

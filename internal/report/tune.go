@@ -52,7 +52,7 @@ func RunLine(status tuning.Status, run job.Run) string {
 			outcome = fmt.Sprintf("%.2fx", status.Baseline.Seconds()/run.Seconds)
 		}
 	}
-	detail := human.Shorten(brief(run.Settings), 160)
+	detail := human.Shorten(brief(status.Own.Differing(run.Settings)), 160)
 	if run.Reason != "" && run.Tuned() {
 		detail += " (" + human.Shorten(run.Reason, 120) + ")"
 	}
@@ -95,7 +95,7 @@ func NewTuning(result *tuning.Result) Tuning {
 	} else if evidence := result.Verdict.Evidence; evidence != nil {
 		spent, saved := result.Spent.Seconds, evidence.Baseline.Seconds-evidence.Tuned.Seconds
 		if view.Objective == job.Cost || saved <= 0 {
-			spent, saved = result.Spent.Cost(), evidence.Baseline.Cost()-evidence.Tuned.Cost()
+			spent, saved = result.Spent.Cost(evidence.Prices), evidence.Baseline.Cost(evidence.Prices)-evidence.Tuned.Cost(evidence.Prices)
 		}
 		view.PaybackRuns = int(math.Ceil(spent / saved))
 	}
@@ -137,10 +137,8 @@ func gain(evidence job.Evidence) string {
 // comparison sets the user's settings and their measurements beside the recommended ones.
 func (p *page) comparison(own sparkconf.Conf, settings sparkconf.Settings, evidence job.Evidence) {
 	var rows [][]string
-	for _, key := range settings.Keys() {
-		if before := own.Get(key); sparkconf.Canonical(key, before) != sparkconf.Canonical(key, settings[key]) {
-			rows = append(rows, []string{key, cmp.Or(before, "unset"), settings[key], ""})
-		}
+	for _, key := range own.Differing(settings).Keys() {
+		rows = append(rows, []string{key, cmp.Or(own.Get(key), "unset"), settings[key], ""})
 	}
 	measured := func(label string, before, after float64, format func(float64) string) {
 		rows = append(rows, []string{label, format(before), format(after), fmt.Sprintf("%+.0f%%", 100*(after/before-1))})
@@ -152,6 +150,18 @@ func (p *page) comparison(own sparkconf.Conf, settings sparkconf.Settings, evide
 	measured("Time", before.Seconds, after.Seconds, human.Seconds)
 	measured("Cost in core-seconds"+estimated, before.CoreSeconds, after.CoreSeconds, human.Number)
 	measured("Cost in GiB-seconds"+estimated, before.GiBSeconds, after.GiBSeconds, human.Number)
+	if prices := evidence.Prices; prices != (sparkconf.Prices{}) {
+		const hour = 3600
+		measured("Cost of a run at your prices", before.Cost(prices)/hour, after.Cost(prices)/hour, money)
+	}
 	rows = append(rows, []string{"Runs compared", human.Number(before.Runs), human.Number(after.Runs), ""})
 	p.table([]string{"", ">Before", ">After", ">Change"}, rows)
+}
+
+// money shows hundredths, and three digits of an amount that is less than one.
+func money(amount float64) string {
+	if amount <= 0 {
+		return "0"
+	}
+	return fmt.Sprintf("%.*f", max(2, 2-int(math.Floor(math.Log10(amount)))), amount)
 }

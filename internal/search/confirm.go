@@ -35,6 +35,18 @@ func confirmationRuns(total int) int {
 	return 0
 }
 
+// shortConfirmation is enough for a plain gain, and leaves a run for another trial.
+const shortConfirmation = 3
+
+// plainGain reports whether settings did far better than the baseline, and its log had foretold a good part of that.
+// The second rules out luck, which no log can foretell.
+func (m *model) plainGain(settings sparkconf.Settings) bool {
+	const plain = 1.4
+	e := m.estimate(m.grid.snap(settings), m.Conf.With(settings))
+	foretold := e.time - m.own.time + m.Goal.Objective.CostWeight()*(e.rate-m.own.rate)
+	return m.forecast(&e).objective < -math.Log(plain) && foretold < -math.Log(plain)/2
+}
+
 // confirmation is the fresh runs of one candidate, and of the baseline beside them.
 type confirmation struct {
 	settings   sparkconf.Settings
@@ -52,7 +64,7 @@ func (p Problem) confirmation() confirmation {
 			current = confirmation{settings: run.Settings}
 		}
 		switch {
-		case !teaches(run):
+		case !p.teaches(run):
 		case run.Tuned():
 			current.tuned = append(current.tuned, run)
 		default:
@@ -62,21 +74,12 @@ func (p Problem) confirmation() confirmation {
 	return current
 }
 
-// teaches reports whether a run's end says anything about its settings.
-func teaches(run job.Run) bool {
-	return run.Outcome == job.Succeeded || wentWrong(run)
-}
-
-func wentWrong(run job.Run) bool {
-	return run.Outcome == job.Failed || run.Outcome == job.Stopped || run.Outcome == job.Disqualified
-}
-
 // abandoned reports whether a candidate failed, or was no better than the baseline in its first fresh run.
 func (p Problem) abandoned(c confirmation) bool {
 	if len(c.tuned) == 0 {
 		return false
 	}
-	if slices.ContainsFunc(c.tuned, wentWrong) {
+	if slices.ContainsFunc(c.tuned, p.wentWrong) {
 		return true
 	}
 	first := c.tuned[0]
@@ -113,6 +116,8 @@ type Verdict struct {
 	Errors int
 	// Plan is the digest of the plan, when all of the compared runs had the same one.
 	Plan string
+	// Lesson is what similar jobs may learn from the candidate, if anything.
+	Lesson *job.Lesson
 }
 
 // Verdict judges the search by its fresh runs. The lucky trial that picked the candidate is left out.
@@ -126,12 +131,15 @@ func (p Problem) Verdict() Verdict {
 	case c.settings == nil && confirmationRuns(len(p.Runs)+p.RunsLeft()) == 0:
 		verdict.ShortOfRuns = true
 		verdict.Objection = fmt.Sprintf("a gain takes at least %d runs to prove; allow more with --runs or --budget", MinRuns)
-	case c.settings == nil && len(trials) > 0 && len(filter(trials, wentWrong)) == len(trials):
+	case c.settings == nil && len(trials) > 0 && !slices.ContainsFunc(trials, func(run job.Run) bool { return run.Outcome == job.Succeeded }):
 		verdict.Objection = fmt.Sprintf("every trial failed or was stopped (the last: %s)", cmp.Or(trials[len(trials)-1].Reason, "see Spark's output"))
 	case c.settings == nil && len(trials) == 0:
-		verdict.Objection = "its space holds nothing that has not been tried"
-	case c.settings == nil && p.Goal.Deadline > 0 && !slices.ContainsFunc(trials, func(run job.Run) bool { return run.Seconds <= p.Goal.Deadline.Seconds() }):
-		verdict.Objection = fmt.Sprintf("no trial met the deadline of %s", p.Goal.Deadline)
+		verdict.Objection = "nothing in its space is both worth a trial and safe to try"
+		if p.Goal.Caps.Tighter(p.Cluster) != (sparkconf.Caps{}) {
+			verdict.Objection += " within the caps and the cluster's limits"
+		}
+	case c.settings == nil && !slices.ContainsFunc(trials, func(run job.Run) bool { return run.Seconds <= p.timeLimit(p.BaselineSeconds()) }):
+		verdict.Objection = "every trial " + p.tooSlow()
 	case c.settings == nil:
 		verdict.Objection = "no trial was clearly better"
 	case p.abandoned(c):
@@ -145,6 +153,7 @@ func (p Problem) Verdict() Verdict {
 		for _, run := range filter(own, func(run job.Run) bool { return run.Profile != nil }) {
 			verdict.Errors = max(verdict.Errors, run.Profile.Errors)
 		}
+		verdict.Lesson = p.lesson(c.settings, c.tuned)
 		verdict.Plan, _ = common(slices.Concat(own, c.tuned), func(profile *job.Profile) string { return profile.Plan })
 	}
 	return verdict
@@ -162,8 +171,9 @@ func (p Problem) comparedBaseline(c confirmation) []job.Run {
 
 func (p Problem) evidence(own, tuned []job.Run) *job.Evidence {
 	meter := p.meter(slices.Concat(own, tuned))
-	objective, seconds := p.objective(meter), func(run job.Run) float64 { return run.Seconds }
+	objective, seconds := p.objective(meter), func(run job.Run) float64 { return meter(run).Seconds }
 	return &job.Evidence{
+		Prices:    p.Goal.Prices,
 		Objective: p.Goal.Objective,
 		Gain:      ratio(measures(own, objective), measures(tuned, objective)),
 		Speedup:   ratio(measures(own, seconds), measures(tuned, seconds)),
@@ -183,12 +193,19 @@ func (p Problem) objection(evidence *job.Evidence, own, tuned []job.Run) string 
 		return "the best trial was no better when it was run again"
 	case evidence.Gain.Low <= 1:
 		return "the gain does not stand clear of the noise; more runs may settle it (--runs 20)"
-	case p.mustNotCostMore() && evidence.Tuned.Cost() > evidence.Baseline.Cost():
+	case p.mustNotCostMore() && evidence.Tuned.Cost(p.Goal.Prices) > evidence.Baseline.Cost(p.Goal.Prices):
 		return "the faster settings cost more; use --objective balanced, or a space file, to allow that"
-	case p.Goal.Deadline > 0 && evidence.Tuned.Seconds > p.Goal.Deadline.Seconds():
-		return fmt.Sprintf("the best settings miss the deadline of %s", p.Goal.Deadline.Round(time.Millisecond))
+	case evidence.Tuned.Seconds > p.timeLimit(evidence.Baseline.Seconds):
+		return "the best trial " + p.tooSlow()
 	}
 	return ""
+}
+
+func (p Problem) tooSlow() string {
+	if p.Goal.Deadline > 0 {
+		return fmt.Sprintf("missed the deadline of %s", p.Goal.Deadline.Round(time.Millisecond))
+	}
+	return fmt.Sprintf("was over %.0f%% slower; use --deadline to allow more time", 100*(job.CostSlowdown-1))
 }
 
 func (p Problem) mustNotCostMore() bool { return p.Goal.Objective == job.Time && p.Space.File == "" }
@@ -209,6 +226,7 @@ func common[T comparable](runs []job.Run, fact func(*job.Profile) T) (value T, a
 func (p Problem) objective(meter meter) func(job.Run) float64 {
 	weight := p.Goal.Objective.CostWeight()
 	return func(run job.Run) float64 {
-		return math.Pow(run.Seconds, 1-weight) * math.Pow(meter(run).Cost(), weight)
+		measure := meter(run)
+		return math.Pow(measure.Seconds, 1-weight) * math.Pow(measure.Cost(p.Goal.Prices), weight)
 	}
 }

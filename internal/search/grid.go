@@ -6,6 +6,7 @@ import (
 
 	"github.com/sparktune/sparktune/internal/space"
 	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/whatif"
 )
 
 // grid gives a space coordinates. A choice's position is its rank, scaled to [0, 1]: choices are
@@ -23,6 +24,13 @@ type axis struct {
 	// own is the position of the user's value, and ownChoice the choice nearest to it.
 	own       float64
 	ownChoice int
+	// pinned is set when a trial must name its value, because the user's settings leave it open and a cap does not.
+	pinned bool
+
+	// live is set when the logs show that the key can matter, and modelled when the stage model predicts its effect.
+	live, modelled, catalogued bool
+	// doubt scales the axis by how much the key may do that nothing foretells.
+	doubt float64
 }
 
 // cell holds one choice's index for each axis.
@@ -40,9 +48,39 @@ func newGrid(p Problem) grid {
 			a.own = a.position(number)
 		}
 		a.ownChoice = a.nearest(a.own)
+		_, explicit := p.Conf.Explicit(a.Key)
+		a.pinned = !explicit && a.Key == p.Conf.CountKey() && p.Goal.Caps.LimitsTotal()
 		g.axes = append(g.axes, a)
 	}
+	g.weighAxes(p.Workload, p.read(p.baselineRuns()[0]).model != nil)
 	return g
+}
+
+// weighAxes lets the logs choose the keys. If they leave none, or there are none to go by, every key is live.
+func (g grid) weighAxes(work space.Workload, logged bool) {
+	chosen := logged && uses(keysPart) && slices.ContainsFunc(g.axes, func(a axis) bool { return work.Matters(a.Key) })
+	for i := range g.axes {
+		a := &g.axes[i]
+		_, a.catalogued = sparkconf.Lookup(a.Key)
+		a.live, a.modelled, a.doubt = !chosen || work.Matters(a.Key), logged && uses(modelPart) && whatif.Covers(a.Key), 1
+		switch {
+		case !a.live:
+			a.doubt = 0.1
+		case a.modelled, a.catalogued && logged && uses(modelPart):
+			a.doubt = 0.35
+		}
+	}
+}
+
+// start is the space file's defaults.
+func (g grid) start() sparkconf.Settings {
+	start := sparkconf.Settings{}
+	for _, a := range g.axes {
+		if a.Start != "" {
+			start[a.Key] = a.Start
+		}
+	}
+	return start
 }
 
 func (a axis) steps() float64 { return float64(max(len(a.numbers)-1, 1)) }
@@ -107,7 +145,7 @@ func (g grid) snap(settings sparkconf.Settings) cell {
 func (g grid) settings(c cell) sparkconf.Settings {
 	settings := make(sparkconf.Settings, len(c))
 	for i, a := range g.axes {
-		if g.setsEveryKey || c[i] != a.ownChoice {
+		if g.setsEveryKey || a.pinned || c[i] != a.ownChoice {
 			settings[a.Key] = a.Choices[c[i]]
 		}
 	}
@@ -122,17 +160,6 @@ func (g grid) changes(c cell) (count int) {
 		}
 	}
 	return count
-}
-
-// covers reports whether settings touch only keys that the grid has.
-func (g grid) covers(settings sparkconf.Settings) bool {
-	covered := 0
-	for _, a := range g.axes {
-		if _, set := settings[a.Key]; set {
-			covered++
-		}
-	}
-	return covered == len(settings)
 }
 
 // distance counts the keys in which two cells differ.

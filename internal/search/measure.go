@@ -14,25 +14,31 @@ import (
 // meter gives one run's time and resources.
 type meter func(job.Run) job.Measure
 
-// meter reads resources from the logs if all of the runs have one, and otherwise from their
-// settings: the two scales differ, and must not be compared with each other.
+// meter compares runs at the baseline's input size. It reads resources from the logs if all of the runs
+// have one, and otherwise from their settings: the two scales differ, and must not be compared with each other.
 func (p Problem) meter(runs []job.Run) meter {
-	if !slices.ContainsFunc(runs, func(run job.Run) bool { return !run.Profile.Whole() || run.Profile.CoreSeconds == 0 }) {
-		return func(run job.Run) job.Measure {
-			return job.Measure{Runs: 1, Seconds: run.Seconds, CoreSeconds: run.Profile.CoreSeconds, GiBSeconds: run.Profile.GiBSeconds}
-		}
-	}
+	logged, baseline := !slices.ContainsFunc(runs, func(run job.Run) bool { return !metered(run) }), p.read(p.baselineRuns()[0])
 	return func(run job.Run) job.Measure {
-		layout := p.layout(run.Settings)
-		held := layout.Executors * run.Seconds
-		return job.Measure{Runs: 1, Seconds: run.Seconds, CoreSeconds: held * layout.CoresEach, GiBSeconds: held * layout.BytesEach / sparkconf.GiB, Estimated: true}
+		m, grown := p.measure(run, logged), baseline.grown(p.growthOf(run))
+		m.Seconds, m.CoreSeconds, m.GiBSeconds = m.Seconds/grown, m.CoreSeconds/grown, m.GiBSeconds/grown
+		return m
 	}
+}
+
+func metered(run job.Run) bool { return run.Profile.Whole() && run.Profile.CoreSeconds > 0 }
+
+func (p Problem) measure(run job.Run, logged bool) job.Measure {
+	if logged {
+		return job.Measure{Runs: 1, Seconds: run.Seconds, CoreSeconds: run.Profile.CoreSeconds, GiBSeconds: run.Profile.GiBSeconds}
+	}
+	layout := p.layout(run.Settings)
+	return job.Measure{Runs: 1, Seconds: run.Seconds, CoreSeconds: run.Seconds * layout.Cores, GiBSeconds: run.Seconds * layout.Bytes / sparkconf.GiB, Estimated: true}
 }
 
 // Spent adds up the time and the resources of all of the search's runs.
 func (p Problem) Spent() (total job.Measure) {
 	for _, run := range p.Runs {
-		measure := p.meter([]job.Run{run})(run)
+		measure := p.measure(run, metered(run))
 		total.Runs++
 		total.Seconds += measure.Seconds
 		total.CoreSeconds += measure.CoreSeconds
@@ -47,7 +53,7 @@ func (p Problem) layout(settings sparkconf.Settings) sparkconf.Layout {
 
 // affordableSlowdown is how much longer settings may take, for what they hold, and still match the baseline's objective.
 func (p Problem) affordableSlowdown(settings sparkconf.Settings) float64 {
-	return math.Pow(p.layout(nil).CostRate/p.layout(settings).CostRate, p.Goal.Objective.CostWeight())
+	return math.Pow(p.Goal.Prices.Rate(p.layout(nil))/p.Goal.Prices.Rate(p.layout(settings)), p.Goal.Objective.CostWeight())
 }
 
 func typical(runs []job.Run, meter meter) job.Measure {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/sparktune/sparktune/internal/gp"
 	"github.com/sparktune/sparktune/internal/job"
@@ -12,166 +11,202 @@ import (
 )
 
 const (
-	candidates = 1500
-	// A trial moves at most this many keys from the best settings, each by at most this share of its axis.
+	neighbours = 400
+	// Where nothing points the way, a trial moves at most this many keys, each by at most this share of its axis.
 	trustedKeys  = 3
 	trustedReach = 0.5
 	// Moving any key widens a forecast, which alone raises the expected improvement. So that a key does
-	// not ride along for that reason, each one moved in the built-in space must raise its logarithm by this much.
+	// not ride along for that reason, each known one that is moved must raise its logarithm by this much.
 	perMove = 0.3
-	// A trial is slow at 1.3 times the baseline's objective, and may run this much risk of it.
-	slowRun     = 1.3
-	maxSlowRisk = 0.25
+	// maxSlowRisk is the greatest chance of a slow run that a trial may take.
+	maxSlowRisk = 0.1
+	// The search ends when no trial is expected to gain this share.
+	leastWorthTrying = 0.005
 )
 
-// propose returns the next trial and where it came from, or nil when the space is used up.
-// Informed guesses go first, because the model knows little until it has seen a few runs.
-func (m *model) propose(random *rand.Rand) (sparkconf.Settings, string) {
-	tried := m.triedCells()
-	if start := m.start(); len(start) > 0 {
-		if c := m.grid.snap(start); m.admits(c, tried) {
+// proposer looks for the next trial around the best settings so far.
+type proposer struct {
+	*model
+	incumbent cell
+	held      estimate
+	tried     map[string]bool
+	seen      map[string]*candidate
+}
+
+// candidate is a cell, weighed.
+type candidate struct {
+	cell
+	// excess is how far it is beyond the caps. It is infinite for one that must not run for another reason.
+	excess float64
+	forecast
+	// gain is against the incumbent.
+	gain normal
+}
+
+// propose returns the next trial and where it came from, or nil when none is worth a run.
+func (m *model) propose(best sparkconf.Settings, random *rand.Rand) (sparkconf.Settings, string) {
+	p := &proposer{model: m, incumbent: m.grid.snap(best), held: m.own, tried: m.triedCells(), seen: map[string]*candidate{}}
+	if best != nil {
+		p.held = m.estimate(p.incumbent, m.Conf.With(best))
+	}
+	if start := m.grid.start(); len(start) > 0 {
+		if c := m.grid.snap(start); p.isNew(c) && m.startable(m.Conf.With(m.grid.settings(c))) && m.excess(m.Conf.With(m.grid.settings(c))) == 0 {
 			return m.grid.settings(c), "the space file's defaults"
 		}
 	}
-	incumbent, target := m.best()
-	for _, findings := range m.adviceToTry(incumbent) {
-		c := m.grid.snap(incumbent.Merge(job.Advice(findings)))
-		if m.admits(c, tried) && !slices.Equal(c, m.grid.snap(incumbent)) {
-			return m.grid.settings(c), "advice on " + rules(findings)
+	informed := p.informed()
+	if informed.excess == 0 && p.isNew(informed.cell) && p.promise(informed) >= math.Log(minGain)/2 {
+		if rules := m.followedRules(informed.cell); rules != "" {
+			return m.grid.settings(informed.cell), "advice on " + rules
 		}
+		return m.grid.settings(informed.cell), "what the stage model predicts"
 	}
-	if c := m.mostPromising(m.grid.snap(incumbent), target, tried, random); c != nil {
+	if c := p.exploration(informed.cell, random); c != nil && !m.stalled() {
 		return m.grid.settings(c), "the model's choice"
 	}
 	return nil, ""
 }
 
 func (m *model) triedCells() map[string]bool {
-	tried := map[string]bool{}
-	for _, run := range m.known {
-		if c, inSpace := m.cellOf(run); inSpace && !m.mayHaveBeenChance(run) {
+	tried, interrupted := map[string]bool{}, map[string]bool{}
+	for _, run := range slices.Concat(m.past(), m.Runs) {
+		switch c, inSpace := m.cellOf(run); {
+		case !inSpace || m.mayHaveBeenChance(run):
+		case m.teaches(run):
 			tried[c.id()] = true
+		case m.ours(run) && run.Outcome != job.Cancelled: // a trial that the cluster spoiled gets a second chance
+			tried[c.id()], interrupted[c.id()] = tried[c.id()] || interrupted[c.id()], true
 		}
 	}
 	return tried
 }
 
-func (m *model) start() sparkconf.Settings {
-	start := sparkconf.Settings{}
-	for _, a := range m.grid.axes {
-		if a.Start != "" {
-			start[a.Key] = a.Start
-		}
-	}
-	return start
+func (p *proposer) isNew(c cell) bool { return !p.tried[c.id()] && p.grid.changes(c) > 0 }
+
+// startable leaves out what is bound to fail. The baseline has run, so a check that it fails is one that this cluster does not make.
+func (m *model) startable(conf sparkconf.Conf) bool {
+	return (conf.Startable() || !m.Conf.Startable()) &&
+		!slices.ContainsFunc(m.limits, func(l limit) bool { return l.reachedBy(m.strain(l.fault, conf)) })
 }
 
-// adviceToTry returns what the best run's log advises: all of it together, and then its first
-// finding alone, in case another one spoiled the gain.
-func (m *model) adviceToTry(incumbent sparkconf.Settings) [][]job.Finding {
-	for _, run := range slices.Backward(m.known) {
-		if run.Outcome != job.Succeeded || !run.Profile.Whole() || !ranWith(incumbent)(run) {
-			continue
-		}
-		if findings := Relevant(run.Profile.Findings, m.Goal.Objective); len(findings) > 0 {
-			return [][]job.Finding{findings, findings[:1]}
-		}
-		break
+func (p *proposer) weigh(c cell) *candidate {
+	id := c.id()
+	if p.seen[id] != nil {
+		return p.seen[id]
 	}
-	return nil
+	conf := p.Conf.With(p.grid.settings(c))
+	e := p.estimate(c, conf)
+	weighed := &candidate{cell: c, excess: p.excess(conf), forecast: p.forecast(&e)}
+	_, _, weighed.gain = p.against(&p.held, &e)
+	unsafe := func(r *reading) bool {
+		return r.model != nil && uses(modelPart) && r.model.Unsafe(&r.setup, &e.setup, p.peak)
+	}
+	if !p.startable(conf) || unsafe(&p.anchor) {
+		weighed.excess = math.Inf(1)
+	}
+	p.seen[id] = weighed
+	return weighed
 }
 
-// Relevant returns the findings whose settings serve an objective.
-func Relevant(findings []job.Finding, objective job.Objective) []job.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(finding job.Finding) bool {
-		return len(finding.Settings) == 0 || finding.SavesSeconds == 0 && objective == job.Time
-	})
+// promise is the gain that a candidate can be counted on for, less a price for each key that it moves.
+func (p *proposer) promise(c *candidate) float64 {
+	const caution = 0.2
+	gain := c.gain.mean - caution*c.gain.deviation - perChange*float64(c.distance(p.incumbent))
+	return min(gain, gain*c.allowed) - 10*max(c.slow-maxSlowRisk, 0)
 }
 
-func rules(findings []job.Finding) string {
-	var names []string
-	for _, finding := range findings {
-		names = append(names, strings.ReplaceAll(finding.Rule, "-", " "))
+// informed climbs to the most promising cell: from the incumbent, and from where the leads and earlier runs point.
+func (p *proposer) informed() *candidate {
+	better := func(a, b *candidate) bool {
+		return a.excess < b.excess || a.excess == b.excess && p.promise(a) > p.promise(b)
 	}
-	return strings.Join(names, ", ")
-}
-
-// admits reports whether a cell is new, and not bound to fail.
-func (m *model) admits(c cell, tried map[string]bool) bool {
-	if tried[c.id()] || m.grid.changes(c) == 0 {
-		return false
-	}
-	conf := m.Conf.With(m.grid.settings(c))
-	// The baseline has run, so a check that it fails is one that this cluster does not make.
-	return (conf.Startable() || !m.Conf.Startable()) && !m.repeatsFailure(conf)
-}
-
-// repeatsFailure reports whether a configuration goes at least as far as one that failed for a known cause.
-func (m *model) repeatsFailure(conf sparkconf.Conf) bool {
-	for _, run := range m.Runs {
-		if !wentWrong(run) || run.Profile == nil {
-			continue
+	var best *candidate
+	for _, start := range p.starts() {
+		at := p.weigh(start)
+		for moved := true; moved; {
+			moved = false
+			for c := range p.grid.around(at.cell, p.foreseen) {
+				if next := p.weigh(c); better(next, at) && (p.isNew(c) || slices.Equal(c, p.incumbent)) {
+					at, moved = next, true
+				}
+			}
 		}
-		layout, failed := conf.Layout(m.Workload.Granted), m.layout(run.Settings)
-		grew := failed.BytesEach > m.ownLayout.BytesEach || failed.CoresEach > m.ownLayout.CoresEach
-		if run.Profile.Workload.Granted.Executors == 0 && grew &&
-			(failed.BytesEach <= m.ownLayout.BytesEach || layout.BytesEach >= failed.BytesEach) &&
-			(failed.CoresEach <= m.ownLayout.CoresEach || layout.CoresEach >= failed.CoresEach) {
-			return true // no machine had room for such an executor
+		if best == nil || better(at, best) {
+			best = at
 		}
-		if run.Profile.OutOfMemory && failed.TaskBytes < m.ownLayout.TaskBytes && layout.TaskBytes <= failed.TaskBytes {
-			return true
-		}
-	}
-	return false
-}
-
-// mostPromising returns the cell with the greatest expected improvement near the incumbent, or
-// anywhere once its neighbourhood is used up.
-func (m *model) mostPromising(incumbent cell, target float64, tried map[string]bool, random *rand.Rand) cell {
-	var best cell
-	bestScore := math.Inf(-1)
-	seen := map[string]bool{}
-	consider := func(c cell) {
-		if seen[c.id()] {
-			return
-		}
-		seen[c.id()] = true
-		if !m.admits(c, tried) {
-			return
-		}
-		if score := m.score(c, incumbent, target); best == nil || score > bestScore {
-			best, bestScore = c, score
-		}
-	}
-	for range candidates {
-		consider(m.neighbour(incumbent, trustedKeys, trustedReach, random))
-	}
-	for tries := 0; best == nil && tries < candidates; tries++ {
-		consider(m.neighbour(incumbent, len(incumbent), 1, random))
 	}
 	return best
 }
 
-func (m *model) score(c, incumbent cell, target float64) float64 {
-	f := m.forecast(c, m.Conf.With(m.grid.settings(c)))
-	score := gp.LogExpectedImprovement(target, f.objective, f.deviation) + math.Log(f.allowed+1e-12)
-	if risk := 1 - gp.Below(math.Log(slowRun), f.objective, f.deviation); risk > maxSlowRisk {
-		score -= 100 * risk // such a trial comes only after every safer one
-	}
-	if !m.grid.setsEveryKey {
-		score -= perMove * float64(c.distance(incumbent))
-	}
-	return score
+// foreseen reports whether anything but trying tells what an axis does.
+func (p *proposer) foreseen(i int) bool {
+	a := p.grid.axes[i]
+	return a.live && (a.modelled || sparkconf.IsResource(a.Key)) ||
+		slices.ContainsFunc(p.leads, func(l lead) bool {
+			return slices.ContainsFunc(l.moves, func(m move) bool { return m.axis == i })
+		})
 }
 
-func (m *model) neighbour(from cell, keys int, reach float64, random *rand.Rand) cell {
-	moved := slices.Clone(from)
-	for range 1 + random.IntN(keys) {
-		i := random.IntN(len(from))
-		steps := max(int(reach*m.grid.axes[i].steps()), 1)
-		low, high := max(from[i]-steps, 0), min(from[i]+steps, len(m.grid.axes[i].numbers)-1)
-		moved[i] = low + random.IntN(high-low+1)
+func (p *proposer) starts() []cell {
+	starts, all := []cell{p.incumbent}, p.incumbent
+	for _, l := range slices.Backward(p.leads) {
+		all = l.apply(all)
 	}
-	return moved
+	starts = append(starts, all)
+	if len(p.leads) > 1 {
+		starts = append(starts, p.leads[0].apply(p.incumbent))
+	}
+	var earlier *candidate
+	for _, run := range p.known {
+		if c := p.grid.snap(p.asThen(run)); !p.ours(run) && p.isNew(c) && (earlier == nil || p.promise(p.weigh(c)) > p.promise(earlier)) {
+			earlier = p.weigh(c)
+		}
+	}
+	if earlier != nil {
+		starts = append(starts, earlier.cell)
+	}
+	return starts
+}
+
+// exploration returns the cell with the greatest expected improvement near a cell, or anywhere once its
+// neighbourhood is used up. It is nil when that is too little, or too risky.
+func (p *proposer) exploration(from cell, random *rand.Rand) cell {
+	var best *candidate
+	bestScore, found := math.Inf(-1), false
+	consider := func(c cell) {
+		if !p.isNew(c) {
+			return
+		}
+		weighed := p.weigh(c)
+		found = found || weighed.excess == 0
+		score := gp.LogExpectedImprovement(0, -weighed.gain.mean, weighed.gain.deviation) + math.Log(weighed.allowed+1e-12)
+		if weighed.excess > 0 || score < math.Log(leastWorthTrying) {
+			return
+		}
+		score -= perMove*float64(p.grid.knownMoves(c, from)) + 100*max(weighed.slow-maxSlowRisk, 0) // a risky trial comes only after every safer one
+		if score > bestScore {
+			best, bestScore = weighed, score
+		}
+	}
+	for range neighbours {
+		consider(p.grid.neighbour(from, trustedKeys, trustedReach, random))
+	}
+	for tries := 0; (!found || best == nil && p.anchor.model == nil) && tries < neighbours; tries++ {
+		consider(p.grid.neighbour(from, len(from), 1, random))
+	}
+	if best == nil {
+		return nil
+	}
+	return best.cell
+}
+
+// stalled reports whether several trials in a row have found nothing, in keys whose effects the log could foretell.
+// A search that was allowed more runs has more patience.
+func (m *model) stalled() bool {
+	if m.anchor.model == nil || slices.ContainsFunc(m.grid.axes, func(a axis) bool { return a.live && !a.catalogued }) {
+		return false
+	}
+	trials := filter(m.Runs, func(run job.Run) bool { return run.Role == job.Trial && m.teaches(run) })
+	since := len(trials) - 1 - slices.IndexFunc(trials, ranWith(m.anchor.Settings))
+	return since >= max(2, m.Goal.Runs/4)
 }

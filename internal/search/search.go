@@ -7,6 +7,7 @@ package search
 
 import (
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -26,9 +27,14 @@ type Problem struct {
 	// Writes is set when a run that does not succeed may leave the job's output broken.
 	Writes bool
 
-	// Runs are this search's, oldest first, and History those of the job's earlier searches.
+	// Cluster is the largest container that can be scheduled, as far as that is known.
+	Cluster sparkconf.Caps
+
+	// Runs are this search's and History the job's others, searched, scheduled or imported. Both are oldest first.
 	Runs    []job.Run
 	History []job.Run
+	// Lessons come from other jobs on the same kind of cluster.
+	Lessons []job.Lesson
 }
 
 // Step is the next launch.
@@ -70,18 +76,27 @@ func (p Problem) searchStep(left int, random *rand.Rand) (Step, bool) {
 		return p.confirmationStep(current, min(reserve, len(current.tuned)+len(current.own)+left))
 	}
 
+	if left > 1 && p.suspectsTheJob() {
+		return Step{Role: job.Baseline, Why: "your settings, to see whether the job itself is broken"}, true
+	}
+
 	model := p.fit()
-	pick := model.pick()
+	best, objective := model.best()
+	worthConfirming := objective < -math.Log(minGain)
 	// With nothing worth confirming, trials go on for as long as a find could still be confirmed.
-	if left > reserve || pick == nil && left > min(reserve, 3) {
-		if settings, why := model.propose(random); settings != nil {
+	needed := reserve
+	if !worthConfirming || model.plainGain(best) {
+		needed = min(reserve, shortConfirmation)
+	}
+	if left > needed {
+		if settings, why := model.propose(best, random); settings != nil {
 			return Step{Role: job.Trial, Settings: settings, StopAfter: p.stopAfter(settings), Why: why}, true
 		}
 	}
-	if pick == nil || min(reserve, left) < 2 {
+	if !worthConfirming || min(reserve, left) < 2 {
 		return Step{}, false
 	}
-	return p.confirmationStep(confirmation{settings: pick}, min(reserve, left))
+	return p.confirmationStep(confirmation{settings: best}, min(reserve, left))
 }
 
 // RunsLeft is how many more launches fit both the count and the time that were allowed.
@@ -103,7 +118,7 @@ func (p Problem) SecondsSpent() (seconds float64) {
 
 // BaselineSeconds is how long the user's own settings take, or zero before they have run.
 func (p Problem) BaselineSeconds() float64 {
-	return geometricMean(measures(p.baselineRuns(), func(run job.Run) float64 { return run.Seconds }))
+	return geometricMean(measures(p.baselineRuns(), secondsOf))
 }
 
 func (p Problem) baselineRuns() []job.Run {
@@ -114,11 +129,31 @@ func (p Problem) baselineRuns() []job.Run {
 func (p Problem) stopAfter(settings sparkconf.Settings) time.Duration {
 	const clearlyWorse, grace = 1.5, 2 * time.Second
 	seconds := p.BaselineSeconds() * clearlyWorse * min(max(p.affordableSlowdown(settings), 1), 3)
-	if deadline := p.Goal.Deadline.Seconds(); deadline > 0 {
-		seconds = min(seconds, max(deadline, p.BaselineSeconds())*clearlyWorse)
-	}
+	seconds = min(seconds, max(p.timeLimit(p.BaselineSeconds()), p.BaselineSeconds())*clearlyWorse)
 	return time.Duration(seconds*float64(time.Second)) + grace
 }
+
+// timeLimit is the longest that the tuned job may take, given the baseline's time.
+func (p Problem) timeLimit(baseline float64) float64 {
+	switch {
+	case p.Goal.Deadline > 0:
+		return p.Goal.Deadline.Seconds()
+	case p.Goal.Objective == job.Cost:
+		return job.CostSlowdown * baseline
+	}
+	return math.Inf(1)
+}
+
+// excess is zero for a configuration that keeps to the user's caps and that the cluster can schedule.
+func (p Problem) excess(conf sparkconf.Conf) float64 {
+	caps := p.Goal.Caps.Tighter(p.Cluster)
+	if caps == (sparkconf.Caps{}) {
+		return 0
+	}
+	return caps.Excess(conf.Asked(p.Workload.Granted))
+}
+
+func secondsOf(run job.Run) float64 { return run.Seconds }
 
 func filter(runs []job.Run, keep func(job.Run) bool) []job.Run {
 	return slices.DeleteFunc(slices.Clone(runs), func(run job.Run) bool { return !keep(run) })

@@ -41,7 +41,7 @@ func builtin(objective job.Objective, runs int) Problem {
 		sparkconf.Master: "yarn", sparkconf.ExecutorInstances: "8", sparkconf.ExecutorCores: "2", sparkconf.ExecutorMemory: "16g",
 	}}
 	work := space.Workload{SQLShuffles: true, Scans: true, Granted: sparkconf.Granted{Executors: 8, Cores: 16}}
-	return Problem{Conf: conf, Workload: work, Space: space.Builtin(conf, work, objective != job.Time, nil), Goal: job.Goal{Objective: objective, Runs: runs}}
+	return Problem{Conf: conf, Workload: work, Space: space.Builtin(conf, work, objective != job.Time, sparkconf.Caps{}, nil), Goal: job.Goal{Objective: objective, Runs: runs}}
 }
 
 // knobs is a space file of keys that mean nothing to sparktune, each from 0 to 9 and set to 1.
@@ -167,19 +167,21 @@ func TestEveryLaunchIsCountedAndAWriterEndsWell(t *testing.T) {
 			if len(p.Runs) > runs || p.Runs[len(p.Runs)-1].Outcome != job.Succeeded {
 				t.Fatalf("with %d allowed: %+v", runs, p.Runs)
 			}
-			if verdict := p.Verdict(); verdict.Objection == "" && slices.ContainsFunc(filter(p.Runs, wentWrong), ranWith(verdict.Candidate)) {
+			if verdict := p.Verdict(); verdict.Objection == "" && slices.ContainsFunc(filter(p.Runs, p.wentWrong), ranWith(verdict.Candidate)) {
 				t.Fatalf("%v failed, and is recommended", verdict.Candidate)
 			}
 		}
 	}
 }
 
+var rate = sparkconf.Prices{}.Rate
+
 // amdahl gains from more slots, but by less than they cost.
 func amdahl(conf sparkconf.Conf) float64 { return 60 + 640/conf.Layout(sparkconf.Granted{}).Slots }
 
 func TestFasterButDearerNeedsTheUsersWord(t *testing.T) {
 	for seed := range uint64(5) {
-		if conf, _ := recommended(play(builtin(job.Time, 16), amdahl, 0.01, seed)); amdahl(conf)*conf.Layout(sparkconf.Granted{}).CostRate > 100*builtin(job.Time, 0).layout(nil).CostRate*1.02 {
+		if conf, _ := recommended(play(builtin(job.Time, 16), amdahl, 0.01, seed)); amdahl(conf)*rate(conf.Layout(sparkconf.Granted{})) > 100*rate(builtin(job.Time, 0).layout(nil))*1.02 {
 			t.Errorf("it recommended %+v", conf.Layout(sparkconf.Granted{}))
 		}
 	}

@@ -1,6 +1,7 @@
 package space
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -9,16 +10,17 @@ import (
 )
 
 // Unseen stands in for the workload of a job whose log cannot be read.
-var Unseen = Workload{SQLShuffles: true, Scans: true, ShuffledJoins: true}
+var Unseen = Workload{Shuffles: true, SQLShuffles: true, Scans: true, Joins: true, ShuffledJoins: true}
 
 // Builtin derives a space from a job's own settings and workload. It holds the few keys that can
 // matter to this job, with steps either side of its own values, and every value that was advised.
 // With savesCost it also holds smaller resources, which are never faster.
-func Builtin(own sparkconf.Conf, work Workload, savesCost bool, advice []sparkconf.Settings) Space {
+func Builtin(own sparkconf.Conf, work Workload, savesCost bool, caps sparkconf.Caps, advice []sparkconf.Settings) Space {
 	b := builder{own: own, work: work, numbers: map[string][]float64{}}
 	b.offerParallelism()
 	b.offerPlans()
-	b.offerResources(savesCost)
+	b.offerResources(savesCost || caps.Excess(own.Asked(work.Granted)) > 0)
+	b.offerCaps(caps)
 	for _, settings := range advice {
 		for name, value := range settings {
 			if number, err := sparkconf.Describe(name, value).Number(value); err == nil {
@@ -39,9 +41,12 @@ func (b *builder) offerParallelism() {
 	slots := b.own.Layout(b.work.Granted).Slots
 	if b.work.SQLShuffles {
 		b.offerWaves(b.own.PartitionsKey(), slots)
-		if !b.own.Bool(sparkconf.Adaptive) {
-			b.offer(sparkconf.Adaptive, 1)
-		} else if b.work.HeavyShuffle {
+		b.offer(sparkconf.Adaptive, 1)
+		b.scale(sparkconf.MinPartitionSize, 1.0/256, 1.0/16)
+		if b.work.Skewed {
+			b.scale(sparkconf.AdvisorySize, 1.0/256, 1.0/64, 1.0/16, 0.25)
+		}
+		if b.work.HeavyShuffle {
 			b.scale(sparkconf.AdvisorySize, 0.25, 0.5, 2, 4)
 			b.offer(sparkconf.ParallelismFirst, 0, 1)
 		}
@@ -61,6 +66,9 @@ func (b *builder) offerParallelism() {
 }
 
 func (b *builder) offerPlans() {
+	if b.work.ShuffledJoins {
+		b.offer(sparkconf.BroadcastThreshold, b.atLeastCurrent(sparkconf.BroadcastThreshold, 10, 32, 64, 128, 256, 512)...)
+	}
 	if b.work.ShuffledJoins && b.own.Bool(sparkconf.Adaptive) {
 		// Spark converts a join only when this is at least the advisory size.
 		b.offer(sparkconf.HashJoinThreshold, 0, b.own.Number(sparkconf.AdvisorySize, 0))
@@ -68,6 +76,7 @@ func (b *builder) offerPlans() {
 	if b.work.Skewed && b.work.ShuffledJoins {
 		b.offer(sparkconf.SkewJoin, 1)
 		b.offer(sparkconf.SkewFactor, 2, 3)
+		b.scale(sparkconf.SkewThreshold, 1.0/256, 1.0/64, 1.0/16, 0.25)
 	}
 	if b.work.Caches && b.work.SQLShuffles {
 		b.offer(sparkconf.CoalesceCachedPlans, 0, 1)
@@ -88,14 +97,14 @@ func (b *builder) offerResources(savesCost bool) {
 		}
 	}
 	if savesCost {
-		b.scale(b.own.HeapKey(), 0.125, 0.25, 0.5, 0.75)
+		b.scale(b.own.HeapKey(), 1.0/16, 0.125, 0.25, 0.5, 0.75)
 	}
 	count := b.own.CountKey()
 	if count == "" {
 		return
 	}
 	if savesCost {
-		b.scale(count, 0.125, 0.25, 0.5, 0.75)
+		b.scale(count, 1.0/16, 0.125, 3.0/16, 0.25, 0.375, 0.5, 0.75)
 	}
 	// Without a limit, a standalone or dynamic application already takes all that it can.
 	if _, limited := b.own.Explicit(count); limited || count == sparkconf.ExecutorInstances {
@@ -103,7 +112,36 @@ func (b *builder) offerResources(savesCost bool) {
 	}
 	if _, sized := b.own.Explicit(sparkconf.ExecutorCores); sized || b.own.Manager() != sparkconf.Standalone {
 		b.scale(sparkconf.ExecutorCores, 0.5, 2)
+		if savesCost {
+			b.scale(sparkconf.ExecutorCores, 0.25)
+		}
 	}
+}
+
+// offerCaps offers the largest sizes and counts that the caps leave room for.
+func (b *builder) offerCaps(caps sparkconf.Caps) {
+	layout := b.own.Layout(b.work.Granted)
+	if caps.ContainerCores > 0 && caps.ContainerCores < layout.CoresEach {
+		b.offer(sparkconf.ExecutorCores, math.Floor(caps.ContainerCores))
+	}
+	if count := b.own.CountKey(); count != "" && caps.LimitsTotal() {
+		driverCores, driverBytes := b.own.Driver()
+		executors := math.Floor(min((cmp.Or(caps.Cores, math.Inf(1))-driverCores)/layout.CoresEach, (cmp.Or(caps.Bytes, math.Inf(1))-driverBytes)/layout.BytesEach))
+		if count == sparkconf.TotalCores {
+			executors = math.Floor(executors * layout.CoresEach)
+		}
+		b.offer(count, executors)
+	}
+}
+
+// atLeastCurrent returns those of some sizes in MiB that are no less than a key's value.
+func (b *builder) atLeastCurrent(name string, mibs ...float64) (bytes []float64) {
+	for _, size := range mibs {
+		if size*sparkconf.MiB >= b.current(name) {
+			bytes = append(bytes, size*sparkconf.MiB)
+		}
+	}
+	return bytes
 }
 
 // offerWaves offers partition counts that fill the slots 1, 2, 4... times, up to well past the current count.

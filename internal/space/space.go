@@ -30,6 +30,8 @@ type Param struct {
 type Workload struct {
 	Granted sparkconf.Granted `json:"granted"`
 
+	Shuffles    bool `json:"shuffles,omitempty"`
+	Joins       bool `json:"joins,omitempty"`
 	SQLShuffles bool `json:"sql_shuffles,omitempty"`
 	// RDDPartitions is the most partitions that a shuffle outside SQL had.
 	RDDPartitions int  `json:"rdd_partitions,omitempty"`

@@ -117,22 +117,25 @@ func TestTheBuiltinSpaceFollowsTheJob(t *testing.T) {
 	}}
 	work := Workload{SQLShuffles: true, ShuffledJoins: true, Granted: sparkconf.Granted{Executors: 8, Cores: 32}}
 	advice := []sparkconf.Settings{{sparkconf.BroadcastThreshold: "48m", "spark.sql.ansi.enabled": "false", "spark.executor.minMemoryOverhead": "1g"}}
-	forTime, forCost := Builtin(own, work, false, advice), Builtin(own, work, true, nil)
+	forTime, forCost := Builtin(own, work, false, sparkconf.Caps{}, advice), Builtin(own, work, true, sparkconf.Caps{}, nil)
+	capped := Builtin(own, work, false, sparkconf.Caps{Cores: 22, ContainerCores: 3}, nil)
 	for _, c := range []struct {
 		space     Space
 		key, want string
 	}{
 		{forTime, sparkconf.InitialPartitions, "32 64 100 128 256"},
 		{forTime, sparkconf.ShufflePartitions, ""}, // the other key replaces it
-		{forTime, sparkconf.BroadcastThreshold, "10m 48m"},
+		{forTime, sparkconf.BroadcastThreshold, "10m 32m 48m 64m 128m 256m 512m"},
 		{forTime, sparkconf.HashJoinThreshold, ""}, // wrong answers before 3.5.3
 		{forTime, "spark.sql.ansi.enabled", ""},
 		{forTime, "spark.executor.minMemoryOverhead", ""},
 		{forTime, sparkconf.StorageFraction, ""},
 		{forTime, sparkconf.ExecutorMemory, ""},
 		{forTime, sparkconf.ExecutorInstances, "8 12 16"},
-		{forCost, sparkconf.ExecutorMemory, "1g 2g 4g 6g 8g"},
-		{forCost, sparkconf.ExecutorInstances, "1 2 4 6 8 12 16"},
+		{forCost, sparkconf.ExecutorMemory, "512m 1g 2g 4g 6g 8g"},
+		{forCost, sparkconf.ExecutorInstances, "1 2 3 4 6 8 12 16"},
+		{capped, sparkconf.ExecutorInstances, "1 2 3 4 5 6 8 12 16"},
+		{capped, sparkconf.ExecutorCores, "1 2 3 4 8"},
 	} {
 		if got := strings.Join(choices(c.space, c.key), " "); got != c.want {
 			t.Errorf("%s may be %q, not %q", c.key, got, c.want)

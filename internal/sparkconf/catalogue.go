@@ -9,6 +9,7 @@ const (
 	PyFiles         = "spark.submit.pyFiles"
 	RedactionRegex  = "spark.redaction.regex"
 	YarnWaits       = "spark.yarn.submit.waitAppCompletion"
+	MasterUIPort    = "spark.master.ui.port"
 	EventLogEnabled = "spark.eventLog.enabled"
 	EventLogDir     = "spark.eventLog.dir"
 	EventLogCodec   = "spark.eventLog.compression.codec"
@@ -35,6 +36,9 @@ const (
 
 	DefaultParallelism = "spark.default.parallelism"
 	LocalityWait       = "spark.locality.wait"
+	ShuffleBuffer      = "spark.shuffle.file.buffer"
+	BytesInFlight      = "spark.reducer.maxSizeInFlight"
+	CompressShuffles   = "spark.shuffle.compress"
 	CompressionCodec   = "spark.io.compression.codec"
 
 	ShufflePartitions    = "spark.sql.shuffle.partitions"
@@ -50,6 +54,7 @@ const (
 	HashJoinThreshold    = "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold"
 	BroadcastThreshold   = "spark.sql.autoBroadcastJoinThreshold"
 	AdaptiveBroadcast    = "spark.sql.adaptive.autoBroadcastJoinThreshold"
+	HashJoinFactor       = "spark.sql.shuffledHashJoinFactor"
 	PreferSortMergeJoin  = "spark.sql.join.preferSortMergeJoin"
 	CoalesceCachedPlans  = "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning"
 	CompressCachedTables = "spark.sql.inMemoryColumnarStorage.compressed"
@@ -105,9 +110,9 @@ var catalogue = []Key{
 	{Name: LocalityWait, Kind: Duration, Role: Tunable, Default: "3s"},
 	{Name: CompressionCodec, Kind: Choice, Role: Partitioning, Choices: []string{"lzf", "snappy", "lz4", "zstd"}, Default: "lz4"},
 	{Name: "spark.broadcast.blockSize", Kind: Size, Role: Tunable, BareUnit: KiB, Min: KiB, Default: "4m"},
-	{Name: "spark.shuffle.compress", Kind: Bool, Role: Partitioning, Default: "true"},
-	{Name: "spark.shuffle.file.buffer", Kind: Size, Role: Tunable, BareUnit: KiB, Min: KiB, Default: "32k"},
-	{Name: "spark.reducer.maxSizeInFlight", Kind: Size, Role: Tunable, BareUnit: MiB, Min: MiB, Default: "48m"},
+	{Name: CompressShuffles, Kind: Bool, Role: Partitioning, Default: "true"},
+	{Name: ShuffleBuffer, Kind: Size, Role: Tunable, BareUnit: KiB, Min: KiB, Default: "32k"},
+	{Name: BytesInFlight, Kind: Size, Role: Tunable, BareUnit: MiB, Min: MiB, Default: "48m"},
 	{Name: "spark.kryoserializer.buffer", Kind: Size, Role: Tunable, BareUnit: KiB, Min: KiB, Default: "64k"},
 	{Name: "spark.kryoserializer.buffer.max", Kind: Size, Role: Tunable, BareUnit: MiB, Min: MiB, Max: 2047 * MiB, Default: "64m"},
 
@@ -125,7 +130,7 @@ var catalogue = []Key{
 	{Name: BroadcastThreshold, Kind: Size, Role: Partitioning, Min: -1, Default: "10m"},
 	{Name: AdaptiveBroadcast, Kind: Size, Role: Partitioning, Min: -1, Since: 30200},
 	{Name: PreferSortMergeJoin, Kind: Bool, Role: Partitioning, Default: "true", Since: 20000},
-	{Name: "spark.sql.shuffledHashJoinFactor", Kind: Int, Role: Partitioning, Min: 1, Default: "3", Since: 30300},
+	{Name: HashJoinFactor, Kind: Int, Role: Partitioning, Min: 1, Default: "3", Since: 30300},
 	{Name: CoalesceCachedPlans, Kind: Bool, Role: Partitioning, Default: "false", Since: 30200, Former: []FormerDefault{{30500, "false"}, {40000, "true"}}},
 	{Name: CompressCachedTables, Kind: Bool, Role: Tunable, Default: "true"},
 	{Name: SplitSize, Kind: Size, Role: Partitioning, Min: 1, Default: "128m", Since: 20000},

@@ -81,6 +81,21 @@ func (c Conf) Bool(name string) bool {
 	return strings.EqualFold(strings.TrimSpace(c.Get(name)), "true")
 }
 
+// Adapts reports whether queries are planned again as they run. Spark 2 had only an experiment of that name.
+func (c Conf) Adapts() bool { return (c.Version == 0 || c.Version >= 30000) && c.Bool(Adaptive) }
+
+// Differing keeps the settings that would change something.
+func (c Conf) Differing(settings Settings) Settings {
+	differing := settings.Merge(nil)
+	maps.DeleteFunc(differing, func(name, value string) bool { return Canonical(name, c.Get(name)) == Canonical(name, value) })
+	return differing
+}
+
+// Ignores reports whether a key does nothing, because the feature that it adjusts is off.
+func (c Conf) Ignores(name string) bool {
+	return name != Adaptive && strings.HasPrefix(name, "spark.sql.adaptive.") && !c.Bool(Adaptive)
+}
+
 // PartitionsKey names the key that sets how many partitions a SQL shuffle starts with.
 func (c Conf) PartitionsKey() string {
 	if _, set := c.Explicit(InitialPartitions); set && c.Bool(Adaptive) && c.Bool(Coalesce) {

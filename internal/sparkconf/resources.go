@@ -3,6 +3,7 @@ package sparkconf
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -111,6 +112,8 @@ func (c Conf) offHeap() float64 {
 type Granted struct {
 	Executors int `json:"executors"`
 	Cores     int `json:"cores"`
+	// Saturated is set when the run asked for more, so that more is not to be had.
+	Saturated bool `json:"saturated,omitempty"`
 }
 
 // Layout is the executors that a configuration leads to.
@@ -118,11 +121,12 @@ type Layout struct {
 	Executors float64
 	CoresEach float64
 	BytesEach float64
+	HeapBytes float64
 	Slots     float64
 	// TaskBytes is one task's share of the memory for sorting, hashing and caching.
 	TaskBytes float64
-	// CostRate is the cost of holding all of it for a second.
-	CostRate float64
+	// Cores and Bytes are all that is held, a driver on the cluster included.
+	Cores, Bytes float64
 }
 
 // Layout works out the executors, given what the cluster granted to an earlier run.
@@ -147,25 +151,28 @@ func (c Conf) Layout(granted Granted) Layout {
 	if c.Dynamic() {
 		executors = min(c.Number(MaxExecutors, math.Inf(1)), math.Ceil(seenCores/cores))
 	}
+	if granted.Saturated {
+		executors = min(executors, math.Floor(seenCores/cores+1e-9))
+	}
 	executors = max(executors, 1)
 
 	const reserved = 300 * MiB
 	slotsEach := max(math.Floor(cores/max(c.Number(TaskCPUs, 1), 1)), 1)
-	unified := max(c.Number(c.HeapKey(), GiB)-reserved, MiB)*c.Number(MemoryFraction, 0.6) + c.offHeap()
+	heap := c.Number(c.HeapKey(), GiB)
+	unified := max(heap-reserved, MiB)*c.Number(MemoryFraction, 0.6) + c.offHeap()
 	bytes := c.ExecutorBytes()
 	driverCores, driverBytes := c.Driver()
 	return Layout{
 		Executors: executors,
 		CoresEach: cores,
 		BytesEach: bytes,
+		HeapBytes: heap,
 		Slots:     executors * slotsEach,
 		TaskBytes: unified / slotsEach,
-		CostRate:  Cost(executors*cores+driverCores, (executors*bytes+driverBytes)/GiB),
+		Cores:     executors*cores + driverCores,
+		Bytes:     executors*bytes + driverBytes,
 	}
 }
-
-// Cost puts cores and memory on one scale, on which a core costs as much as 8 GiB.
-func Cost(cores, gib float64) float64 { return cores + gib/8 }
 
 // Startable reports whether the configuration passes the checks that Spark makes between keys.
 func (c Conf) Startable() bool {
@@ -181,4 +188,18 @@ func (c Conf) Startable() bool {
 	}
 	initial := max(c.Number(MinExecutors, 0), c.Number(InitialExecutors, 0), c.Number(ExecutorInstances, 0))
 	return !c.Dynamic() || initial <= c.Number(MaxExecutors, unlimited)
+}
+
+// IsResource reports whether a key decides how much of the cluster an application holds.
+func IsResource(name string) bool {
+	if _, known := Lookup(name); !known || name == MaxResultSize {
+		return false
+	}
+	return name == TotalCores || name == TaskCPUs || slices.ContainsFunc([]string{"spark.executor.", "spark.driver.", "spark.dynamicAllocation.", "spark.memory.offHeap."},
+		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// FollowsSize reports whether a key's best value depends on how large a job is, and so does not carry over to another.
+func FollowsSize(name string) bool {
+	return IsResource(name) || name == ShufflePartitions || name == InitialPartitions || name == DefaultParallelism
 }

@@ -58,3 +58,9 @@ func saveOpen(ctx context.Context, tx *sql.Tx, table, closedColumn, id, jobID st
 	_, err := tx.ExecContext(ctx, statement, jobID, millis(closed), document{record}, id)
 	return err
 }
+
+// OthersRecommendations returns the latest that stand for jobs other than one.
+func (s *Store) OthersRecommendations(ctx context.Context, jobID string, limit int) ([]job.Recommendation, error) {
+	return documents[job.Recommendation](ctx, s.db,
+		"SELECT document FROM recommendations WHERE withdrawn_ms IS NULL AND job_id <> ? ORDER BY id DESC LIMIT ?", jobID, limit)
+}

@@ -47,7 +47,7 @@ func (t *tuner) conclude(ctx context.Context, searchErr error) (*Result, error) 
 		changed = t.decide(result.Verdict, problem.Conf.Version)
 		t.search.Finished, t.search.Kept = t.Now(), result.Verdict.Objection != "" && !result.Verdict.ShortOfRuns
 		t.search.Conclusion = cmp.Or(result.Verdict.Objection, "better settings were proven")
-	case !measured && !errors.Is(searchErr, ErrInterrupted):
+	case !measured && !errors.Is(searchErr, ErrInterrupted) && !errors.Is(searchErr, errNoExecutor):
 		// There is nothing to resume, and the next attempt should have all of its runs.
 		t.search.Finished, t.search.Conclusion = t.Now(), "the job did not run to its end with its own settings"
 		searchErr = cmp.Or(searchErr, errors.New("every allowed run was interrupted; tune again"))
@@ -81,7 +81,7 @@ func (t *tuner) decide(verdict search.Verdict, version sparkconf.Version) (chang
 	if verdict.Objection == "" {
 		proven := job.Recommendation{
 			ID: job.NewID(), JobID: t.job.ID, Created: t.Now(), Settings: verdict.Candidate,
-			Context: t.job.Context, Plan: verdict.Plan, Errors: verdict.Errors, Evidence: *verdict.Evidence,
+			Context: t.job.Context, Plan: verdict.Plan, Errors: verdict.Errors, Evidence: *verdict.Evidence, Lesson: verdict.Lesson,
 		}
 		proven.Version = cmp.Or(proven.Version, version)
 		changed = append(changed, proven)

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -139,6 +140,16 @@ func (l logging) read(ctx context.Context, run job.Run) (summaries []*eventlog.S
 		summaries = append(summaries, found...)
 	}
 	return summaries
+}
+
+// unopened reports whether a run has certainly not begun a log: nothing in the folder is as new as the run.
+func (l logging) unopened(run job.Run) bool {
+	const clockSlack = 2 * time.Second
+	entries, err := os.ReadDir(l.dir)
+	return err == nil && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		info, err := entry.Info()
+		return err != nil || l.private || info.ModTime().After(run.Started.Add(-clockSlack))
+	})
 }
 
 // readFinished is read for a run that has ended. A private log is not kept if it turns out to hold

@@ -15,7 +15,7 @@ import (
 func (t *tuner) problem() search.Problem {
 	p := search.Problem{
 		Conf: t.sub.conf.Conf, Workload: space.Unseen, Goal: t.search.Goal,
-		Writes: t.sub.doubt(t.job.Traits) != "", Runs: t.runs, History: t.history,
+		Writes: t.sub.doubt(t.job.Traits) != "", Runs: t.runs, History: t.history, Lessons: t.lessons,
 	}
 	baseline, measured := t.firstBaseline()
 	if !measured {
@@ -27,6 +27,16 @@ func (t *tuner) problem() search.Problem {
 		if seen.Version != 0 {
 			p.Conf.Version = seen.Version
 		}
+		p.Cluster = seen.Cluster
+	}
+	for _, run := range t.runs {
+		if run.Profile.Whole() {
+			p.Workload = p.Workload.Add(run.Profile.Workload)
+		}
+	}
+	// The baseline has run, so a limit that it breaks is not the real one.
+	if t.workers.Excess(p.Conf.Asked(p.Workload.Granted)) == 0 {
+		p.Cluster = p.Cluster.Tighter(t.workers)
 	}
 
 	limits := t.limits(baseline)
@@ -34,7 +44,7 @@ func (t *tuner) problem() search.Problem {
 	if t.job.Space != nil {
 		p.Space, dropped = t.job.Space.Restrict(p.Conf, limits)
 	} else {
-		p.Space, _ = space.Builtin(p.Conf, p.Workload, p.Goal.Objective != job.Time, t.knownValues()).Restrict(p.Conf, limits)
+		p.Space, _ = space.Builtin(p.Conf, p.Workload, p.Goal.Objective != job.Time, p.Goal.Caps, slices.Concat(p.Known(), p.Served(), t.triedBefore())).Restrict(p.Conf, limits)
 		if limits.Partitioning != "" {
 			dropped = []string{"settings that affect partitioning stay as they are: " + limits.Partitioning}
 		}
@@ -52,20 +62,14 @@ func (t *tuner) problem() search.Problem {
 	return p
 }
 
-// knownValues are the settings that the built-in space must reach: those advised, and those tried in it.
-func (t *tuner) knownValues() (known []sparkconf.Settings) {
-	for _, run := range slices.Concat(t.history, t.runs) {
-		if !t.fromBuiltin[run.SearchID] || !maps.Equal(run.Baseline, t.search.Baseline) {
-			continue
-		}
-		known = append(known, run.Settings)
-		if run.SearchID == t.search.ID && run.Outcome == job.Succeeded && run.Profile.Whole() {
-			for _, finding := range search.Relevant(run.Profile.Findings, t.search.Goal.Objective) {
-				known = append(known, finding.Settings)
-			}
+// triedBefore are the trials of earlier searches in the built-in space, which this one must reach too.
+func (t *tuner) triedBefore() (tried []sparkconf.Settings) {
+	for _, run := range t.history {
+		if t.fromBuiltin[run.SearchID] && maps.Equal(run.Baseline, t.search.Baseline) {
+			tried = append(tried, run.Settings)
 		}
 	}
-	return known
+	return tried
 }
 
 func (t *tuner) limits(baseline job.Run) space.Limits {

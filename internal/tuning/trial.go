@@ -8,7 +8,6 @@ import (
 	"os"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/sparktune/sparktune/internal/human"
@@ -16,7 +15,6 @@ import (
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/launch"
 	"github.com/sparktune/sparktune/internal/search"
-	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
 // trial is one launch of a search, whatever its role.
@@ -83,10 +81,11 @@ func (tr *trial) execute(ctx context.Context, stopAfter time.Duration, output *o
 	summaries := tr.log.readFinished(ctx, tr.run)
 	tr.run.Profile = ingest.Profile(summaries, tr.sub.masker)
 	finish(&tr.run, exit, ended == job.Cancelled, tr.sub)
+	tr.run.Starved = ended == job.Stopped && tr.starved(tr.run.Profile)
 	switch baseline, _ := tr.firstBaseline(); {
 	case ended == job.Stopped:
 		tr.run.Outcome, tr.run.Seconds, tr.run.Reason = job.Stopped, endedAfter.Seconds(), "it was far slower than your settings"
-		if tr.starved(tr.run.Profile) {
+		if tr.run.Starved {
 			tr.run.Reason = "the cluster gave it no executor"
 		}
 	case ended == "" && exit.Terminated() && tr.run.Tuned() && len(tr.Interrupts) == 0:
@@ -104,94 +103,6 @@ func (tr *trial) execute(ctx context.Context, stopAfter time.Duration, output *o
 
 func wroteOtherRows(trial, baseline *job.Profile) bool {
 	return trial.Whole() && baseline.Whole() && trial.RowsWritten != baseline.RowsWritten && trial.SameInput(baseline)
-}
-
-// watch waits for the process. If it ended the process, it returns why, and after what time.
-func (tr *trial) watch(ctx context.Context, stopAfter time.Duration) (job.Outcome, time.Duration) {
-	began := time.Now()
-	var hopeless <-chan time.Time
-	if stopAfter > 0 {
-		hopeless = time.After(stopAfter)
-	}
-	for {
-		select {
-		case <-tr.process.Done():
-			return "", 0
-		case <-hopeless:
-			if elapsed := time.Since(began); tr.stopIfHarmless(ctx) {
-				return job.Stopped, elapsed
-			}
-			hopeless = time.After(max(stopAfter/10, time.Second))
-		case <-tr.Interrupts:
-			if !tr.interrupted && (tr.sub.conf.ClusterMode() || tr.writing(ctx)) {
-				tr.interrupted = true
-				tr.Notify("this run is writing, or runs on the cluster, so it is left to finish; interrupt again to end it now")
-				continue
-			}
-			if tr.sub.conf.ClusterMode() {
-				tr.Notify("the application may still be running on the cluster; kill it there before tuning again")
-			}
-			tr.process.Stop()
-			return job.Cancelled, 0
-		}
-	}
-}
-
-func (tr *trial) liveProfile(ctx context.Context) *job.Profile {
-	return ingest.Profile(tr.log.read(ctx, tr.run), tr.sub.masker)
-}
-
-// writing reports whether the log shows a write or, where there is no log, the SQL holds one.
-func (tr *trial) writing(ctx context.Context) bool {
-	if tr.log.dir == "" {
-		return tr.sub.sql != nil && len(tr.sub.sql.Targets) > 0
-	}
-	live := tr.liveProfile(ctx)
-	return live != nil && live.Effects.Writes && !tr.starved(live)
-}
-
-// starved reports whether a run has had no executor, and so cannot have written a row.
-func (tr *trial) starved(live *job.Profile) bool {
-	baseline, _ := tr.firstBaseline()
-	return live != nil && live.Workload.Granted.Executors == 0 && baseline.Profile != nil && baseline.Profile.Workload.Granted.Executors > 0
-}
-
-// stopIfHarmless stops the trial unless it may have begun to write, or would live on in the cluster.
-func (tr *trial) stopIfHarmless(ctx context.Context) (stopped bool) {
-	if tr.sub.conf.ClusterMode() || launchesElsewhere(tr.sub.launcher) {
-		return false
-	}
-	if tr.sub.doubt(tr.job.Traits) != "" {
-		if !tr.yetToWrite(ctx) {
-			return false
-		}
-		// It is frozen for a second look, so that it cannot begin between the look and the stop.
-		tr.process.Signal(syscall.SIGSTOP)
-		if !tr.yetToWrite(ctx) {
-			tr.process.Signal(syscall.SIGCONT)
-			return false
-		}
-	}
-	select {
-	case <-tr.process.Done():
-		return false
-	default:
-		tr.process.Stop()
-		return true
-	}
-}
-
-// yetToWrite reports whether the live log shows that no write has begun. Spark flushes the start of
-// a SQL write at once, unless its codec holds blocks back; it does not flush that of an RDD's.
-func (tr *trial) yetToWrite(ctx context.Context) bool {
-	live := tr.liveProfile(ctx)
-	if live == nil || tr.starved(live) {
-		return live != nil
-	}
-	baseline, _ := tr.firstBaseline()
-	_, filtered := tr.sub.conf.Explicit(sparkconf.EventLogFilter)
-	return !live.Effects.Writes && !live.Effects.Opaque && baseline.Profile.Whole() && !baseline.Profile.Effects.SavesRDDs &&
-		tr.sub.conf.Get(sparkconf.EventLogCodec) == "zstd" && !filtered && (tr.sub.sql == nil || !tr.sub.sql.Opaque)
 }
 
 // errorIn returns the line near the end of a run's output that best says why it failed.

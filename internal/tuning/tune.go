@@ -17,11 +17,15 @@ import (
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/search"
 	"github.com/sparktune/sparktune/internal/secret"
+	"github.com/sparktune/sparktune/internal/sparkconf"
 	"github.com/sparktune/sparktune/internal/store"
 )
 
 // BuiltinSpace in place of a space file makes a job forget the file that it was tuned in.
 const BuiltinSpace = "builtin"
+
+// DefaultMaxWait is how long a run may wait for its first executor unless told.
+const DefaultMaxWait = 10 * time.Minute
 
 // TuneRequest asks for a search. Without an Argv, it repeats the stored command of the Job.
 type TuneRequest struct {
@@ -29,6 +33,8 @@ type TuneRequest struct {
 	// Goal's zero fields take the values of the search being resumed, or else the defaults.
 	Goal      job.Goal
 	SpaceFile string
+	// MaxWait is how long a run may wait for its first executor; zero means DefaultMaxWait.
+	MaxWait time.Duration
 
 	// Input is the standard input that the job would have been given.
 	Input *os.File
@@ -49,6 +55,8 @@ type Progress interface {
 type Status struct {
 	Number, Total int
 	Step          search.Step
+	// Own is the user's configuration.
+	Own sparkconf.Conf
 	// Baseline is how long the user's settings take, and Left the time that the search still
 	// needs, this run included. Both are zero until the baseline has run.
 	Baseline, Left time.Duration
@@ -68,8 +76,11 @@ type tuner struct {
 	job             job.Job
 	recommendations []job.Recommendation
 	search          job.Search
-	// runs are this search's, and history those of earlier ones.
+	// runs are this search's, and history the job's others.
 	runs, history []job.Run
+	lessons       []job.Lesson
+	// workers is the largest container that a standalone master has room for, if it says.
+	workers sparkconf.Caps
 	// fromBuiltin holds the ids of the searches that used the built-in space.
 	fromBuiltin map[string]bool
 	// told holds the notices that have been shown, so that each appears once.
@@ -94,7 +105,7 @@ func (s *Service) Tune(ctx context.Context, request TuneRequest) (*Result, error
 		return nil, err
 	}
 	defer unlock()
-	for _, step := range []func(context.Context) error{t.checkSubject, t.recordJob, t.checkRepeatable, t.openSearch} {
+	for _, step := range []func(context.Context) error{t.checkSubject, t.recordJob, t.checkRepeatable, t.openSearch, t.loadExperience, t.askCluster} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -141,7 +152,7 @@ func (t *tuner) runSearch(ctx context.Context) error {
 			return ErrInterrupted
 		}
 		baseline := time.Duration(problem.BaselineSeconds() * float64(time.Second))
-		status := Status{Number: len(t.runs) + 1, Total: len(t.runs) + max(problem.RunsLeft(), 1), Step: step, Baseline: baseline}
+		status := Status{Number: len(t.runs) + 1, Total: len(t.runs) + max(problem.RunsLeft(), 1), Step: step, Own: problem.Conf, Baseline: baseline}
 		status.Left = time.Duration(status.Total-len(t.runs)) * t.typicalRun()
 
 		t.Progress.Starting(status)
@@ -186,11 +197,18 @@ func (t *tuner) checkRun(ctx context.Context, run job.Run) error {
 		return t.refusal()
 	case run.Outcome == job.Cancelled:
 		return ErrInterrupted
-	case run.Outcome == job.Failed && !run.Tuned():
+	case run.Starved && !run.Tuned():
+		return fmt.Errorf("%w with its own settings in %s; when it has room, run the same command again to resume, or allow longer with --max-wait", errNoExecutor, t.maxWait())
+	case run.Outcome == job.Failed && !run.Tuned() && (run.Profile == nil || run.Profile.Fault != job.ClusterFault || t.failedBefore(run)):
 		return fmt.Errorf("%s fails with its own settings (exit code %d): %s\nMake it run before tuning it; Spark's output is in %s",
 			t.sub.name, run.ExitCode, cmp.Or(run.Reason, "it printed no error"), outputPath(t.home, run.ID))
 	}
 	return nil
+}
+
+// failedBefore reports whether the user's own settings have failed in another run of this search.
+func (t *tuner) failedBefore(run job.Run) bool {
+	return slices.ContainsFunc(t.runs, func(other job.Run) bool { return other.ID != run.ID && !other.Tuned() && other.Outcome == job.Failed })
 }
 
 func saveTraits(ctx context.Context, db *store.Store, of job.Job, profile *job.Profile) error {
@@ -228,11 +246,7 @@ func (t *tuner) openSearch(ctx context.Context) error {
 			return err
 		}
 	}
-	was := t.search.Goal
-	t.search.Goal = job.Goal{
-		Objective: cmp.Or(t.Goal.Objective, was.Objective), Runs: cmp.Or(t.Goal.Runs, was.Runs),
-		Budget: cmp.Or(t.Goal.Budget, was.Budget), Deadline: cmp.Or(t.Goal.Deadline, was.Deadline),
-	}
+	t.search.Goal = t.Goal.Or(t.search.Goal)
 	if err := t.db.SaveSearch(ctx, t.search); err != nil {
 		return err
 	}

@@ -1,0 +1,142 @@
+package tuning
+
+import (
+	"flag"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+var repeats = flag.Int("repeats", 5, "how often each pick is run again to score it")
+
+// sitting is one contest's picks, each run again once in every round.
+type sitting struct {
+	contest
+	// picks starts with the user's own settings.
+	picks  []sparkconf.Settings
+	rounds [][]run
+	// chosen gives each entry's pick for each seed, as an index of picks, and traces its searches.
+	chosen map[entry][]int
+	traces map[entry][]trace
+}
+
+// gather collects what every tuner would recommend. It reports false if a search has yet to be made.
+func (l *lab) gather(c contest, peers []peer) (s *sitting, whole bool) {
+	s = &sitting{contest: c, picks: []sparkconf.Settings{nil}, chosen: map[entry][]int{}, traces: map[entry][]trace{}}
+	add := func(e entry, tr trace, pick sparkconf.Settings) {
+		at := slices.IndexFunc(s.picks, func(other sparkconf.Settings) bool { return maps.Equal(other, pick) })
+		if at < 0 {
+			at, s.picks = len(s.picks), append(s.picks, pick)
+		}
+		s.chosen[e], s.traces[e] = append(s.chosen[e], at), append(s.traces[e], tr)
+	}
+	for seed := 1; seed <= *seeds; seed++ {
+		for _, p := range peers {
+			tr, kept := c.peerTrace(l.t, p, seed)
+			if !kept {
+				return nil, false
+			}
+			for _, after := range checkpoints {
+				add(entry{p.String(), after}, tr, c.at(l.t, tr.best(after).Ranks))
+			}
+		}
+		for _, e := range entries(l.t) {
+			tr, held := l.ourTrace(c, e.tuner, e.runs, seed)
+			if !held {
+				return nil, false
+			}
+			add(e, tr, tr.Pick)
+		}
+	}
+	return s, true
+}
+
+// score runs the picks in a fresh order each round, so that a change in the machine's speed falls on all alike.
+// Rounds that the lab holds of the same picks are kept.
+func (l *lab) score(s *sitting) {
+	type round struct {
+		Picks string `json:"picks"`
+		Runs  []run  `json:"runs"`
+	}
+	file, digest := l.path("scores", s.name+".jsonl"), job.Digest([]any{s.setup(l.t), s.picks})
+	for _, r := range readLines[round](l.t, file) {
+		if r.Picks == digest && len(s.rounds) < *repeats {
+			s.rounds = append(s.rounds, r.Runs)
+		}
+	}
+	if len(s.rounds) < *repeats {
+		defer l.alone()()
+	}
+	for len(s.rounds) < *repeats {
+		runs := make([]run, len(s.picks))
+		for _, at := range rand.New(rand.NewPCG(uint64(len(s.rounds)), 0)).Perm(len(runs)) {
+			runs[at] = l.run(s.benchJob, s.picks[at], 0)
+		}
+		s.rounds = append(s.rounds, runs)
+		appendLine(l.t, file, round{digest, runs})
+	}
+}
+
+// logs gives, for each round, the mean logarithm of some picks' measure over the baseline's.
+// A pick that fails counts as one that ran to the time cap.
+func (s *sitting) logs(picks []int, objective job.Objective) series {
+	logs := make(series, len(s.rounds))
+	for i, runs := range s.rounds {
+		for _, at := range picks {
+			ratio := timeCap
+			if runs[at].Outcome == job.Succeeded {
+				ratio = runs[at].measure(objective) / runs[0].measure(objective)
+			}
+			logs[i] += math.Log(ratio) / float64(len(picks))
+		}
+	}
+	return logs
+}
+
+func (s *sitting) of(e entry) series { return s.logs(s.chosen[e], s.objective) }
+
+// bestKnown is the best of all the picks, among those that keep to the time that the cost objective allows.
+func (s *sitting) bestKnown() series {
+	best := s.logs([]int{0}, s.objective)
+	for at := range s.picks {
+		if logs := s.logs([]int{at}, s.objective); logs.mean() < best.mean() && s.logs([]int{at}, job.Time).mean() <= math.Log(allowedSlowdown) {
+			best = logs
+		}
+	}
+	return best
+}
+
+func (l *lab) scoreAll(jobs []benchJob, peers []peer) (sittings []*sitting) {
+	for _, c := range contests(jobs) {
+		s, whole := l.gather(c, peers)
+		if !whole {
+			l.t.Fatalf("%s lacks some searches; run the whole benchmark first", c)
+		}
+		l.score(s)
+		sittings = append(sittings, s)
+	}
+	return sittings
+}
+
+// TestScore writes report.md and convergence.svg in the lab.
+func TestScore(t *testing.T) {
+	l := newLab(t)
+	peers := l.finalists()
+	results := results{l.scoreAll(testJobs, peers), peers}
+	l.publish("report.md", l.screenTable()+results.table(entries(t))+results.targets())
+	l.publish("convergence.svg", results.plot(entries(t)))
+}
+
+// TestScoreDevelopment writes development.md in the lab.
+func TestScoreDevelopment(t *testing.T) {
+	if l := newLab(t); *develop {
+		l.publish("development.md", results{sittings: l.scoreAll(developmentJobs, nil)}.table(entries(t)))
+		return
+	}
+	t.Skip("it needs -develop")
+}

@@ -1,0 +1,48 @@
+package tuning
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// series is the logarithm of a ratio in each round of a sitting.
+type series []float64
+
+func (s series) mean() float64 { return stat.Mean(s, nil) }
+
+func (s series) over(other series) series { return floats.SubTo(make(series, len(s)), s, other) }
+
+// interval is the ratio's 90% interval.
+func (s series) interval() (low, high float64) {
+	margin := distuv.StudentsT{Sigma: 1, Nu: float64(len(s) - 1)}.Quantile(0.95) * stat.StdDev(s, nil) / math.Sqrt(float64(len(s)))
+	return math.Exp(s.mean() - margin), math.Exp(s.mean() + margin)
+}
+
+func (s series) String() string {
+	low, high := s.interval()
+	return fmt.Sprintf("%.2f (%.2f–%.2f)", math.Exp(s.mean()), low, high)
+}
+
+// across is the geometric mean over sittings, round by round.
+func across(sittings []*sitting, of func(*sitting) series) series {
+	sum := make(series, len(sittings[0].rounds))
+	for _, s := range sittings {
+		floats.AddScaled(sum, 1/float64(len(sittings)), of(s))
+	}
+	return sum
+}
+
+func TestAChangeInTheMachinesSpeedBetweenRoundsCancels(t *testing.T) {
+	s := &sitting{contest: contest{objective: "time"}, chosen: map[entry][]int{{"a", 8}: {1, 2}}}
+	for _, speed := range []float64{1, 1.7, 0.8} {
+		s.rounds = append(s.rounds, []run{{Seconds: 8 * speed}, {Outcome: "succeeded", Seconds: 4 * speed}, {Outcome: "succeeded", Seconds: speed}})
+	}
+	if got := s.of(entry{"a", 8}).String(); got != "0.25 (0.25–0.25)" {
+		t.Errorf("a half and an eighth make %s", got)
+	}
+}

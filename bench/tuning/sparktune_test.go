@@ -1,0 +1,145 @@
+package tuning
+
+import (
+	"cmp"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/report"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/submit"
+)
+
+var (
+	allowed  = flag.String("runs", "5,8", "the numbers of runs that sparktune is allowed, each in a search of its own")
+	variants = flag.String("variants", "", "more forms of sparktune to measure at 8 runs: builtin, for its own space, or no-PART with a part from internal/search/parts.go")
+	again    = flag.Bool("again", false, "run sparktune's searches afresh, in place of those that the lab holds")
+)
+
+// The names of sparktune's traces, besides its variants'. The second takes one log's advice, with no trial.
+const ourTuner, explainTuner = "sparktune", "explain"
+
+// binary builds sparktune, less a part of its design if the tuner's name asks for that.
+func (l *lab) binary(tuner string) string {
+	part, _ := strings.CutPrefix(tuner, "no-")
+	if part == tuner {
+		part = ""
+	}
+	if l.binaries[part] == "" {
+		l.binaries[part] = l.t.TempDir() + "/sparktune"
+		build := exec.Command("go", "build", "-o", l.binaries[part], "-ldflags", "-X github.com/sparktune/sparktune/internal/search.without="+part, "../../cmd/sparktune")
+		if output, err := build.CombinedOutput(); err != nil {
+			l.t.Fatalf("%v\n%s", err, output)
+		}
+	}
+	return l.binaries[part]
+}
+
+// sparktune runs a command as a user would, and decodes its JSON.
+func (l *lab) sparktune(tuner string, environ []string, result any, args ...string) {
+	command := exec.Command(l.binary(tuner), args...)
+	command.Dir, command.Env, command.Stderr = l.dir, append(l.spark.Environ(l.path("conf")), environ...), os.Stdout
+	check(l.t, json.Unmarshal(must(command.Output())(l.t), result))
+}
+
+func (j benchJob) resultsFile() string { return "results/" + j.name + ".jsonl" }
+
+// ourTrace returns the latest such search that the lab holds.
+func (l *lab) ourTrace(c contest, tuner string, runs, seed int) (trace, bool) {
+	for _, tr := range slices.Backward(readLines[trace](l.t, l.path(c.resultsFile()))) {
+		if tr.Tuner == tuner && tr.Objective == c.objective && tr.Allowed == runs && tr.Seed == seed && tr.Setup == c.setup(l.t) {
+			return tr, true
+		}
+	}
+	return trace{}, false
+}
+
+// tune makes one search, with an empty store, unless the lab holds it.
+func (l *lab) tune(c contest, tuner string, runs, seed int) {
+	if _, held := l.ourTrace(c, tuner, runs, seed); held && !*again {
+		return
+	}
+	l.binary(tuner)
+	defer l.alone()()
+	tr := trace{Tuner: tuner, Objective: c.objective, Seed: seed, Setup: c.setup(l.t), Allowed: runs}
+	if tuner == explainTuner {
+		var advice struct{ Settings sparkconf.Settings }
+		tr.Baseline = l.run(c.benchJob, nil, 0)
+		l.sparktune(tuner, nil, &advice, "explain", "--json", tr.Baseline.log)
+		tr.Pick, tr.Runs = advice.Settings, []run{tr.Baseline}
+	} else {
+		l.search(c, &tr)
+	}
+	appendLine(l.t, l.path(c.resultsFile()), tr)
+	l.t.Logf("%s, %s in %d runs, seed %d: %v", c, tuner, runs, seed, tr.Pick)
+}
+
+func (l *lab) search(c contest, tr *trace) {
+	home := l.t.TempDir()
+	check(l.t, os.Symlink(must(os.Executable())(l.t), home+"/spark-submit"))
+	// A search's random numbers follow from its job's name.
+	args := []string{"tune", "--json", "--rerun-safe", "--job", fmt.Sprint("seed", tr.Seed), "--runs", fmt.Sprint(tr.Allowed), "--objective", string(c.objective)}
+	if tr.Tuner != "builtin" {
+		check(l.t, os.WriteFile(home+"/space.yml", []byte(c.spaceText(l.t)), 0o644))
+		args = append(args, "--space", home+"/space.yml")
+	}
+	var result report.Tuning
+	l.sparktune(tr.Tuner, []string{"SPARKTUNE_HOME=" + home, driverVariable + "=" + string(l.driver(c.benchJob))}, &result,
+		slices.Concat(args, []string{"--", home + "/spark-submit"}, submit.Args(l.settings(c.benchJob)), []string{"jobs.py", c.function()})...)
+
+	var own []run
+	for _, r := range result.Runs {
+		tr.Runs = append(tr.Runs, run{Settings: r.Settings, Role: r.Role, Outcome: r.Outcome, Seconds: r.Seconds, Cost: sparkconf.Cost(r.CoreSeconds, r.GiBSeconds)})
+		if len(r.Settings) == 0 && r.Outcome == job.Succeeded {
+			own = append(own, tr.Runs[len(tr.Runs)-1])
+		}
+	}
+	slices.SortFunc(own, func(a, b run) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	tr.Baseline, tr.Pick = own[(len(own)-1)/2], result.Recommended
+}
+
+// entry is one of sparktune's forms, with the runs that it is allowed.
+type entry struct {
+	tuner string
+	runs  int
+}
+
+func entries(t *testing.T) (all []entry) {
+	for runs := range strings.SplitSeq(*allowed, ",") {
+		all = append(all, entry{ourTuner, must(strconv.Atoi(runs))(t)})
+	}
+	for _, tuner := range strings.FieldsFunc(*variants, func(r rune) bool { return r == ',' }) {
+		all = append(all, entry{tuner, 8})
+	}
+	return append(all, entry{explainTuner, 1})
+}
+
+func (l *lab) tuneAll(jobs []benchJob) {
+	for seed := 1; seed <= *seeds; seed++ {
+		for _, c := range contests(jobs) {
+			for _, e := range entries(l.t) {
+				l.tune(c, e.tuner, e.runs, seed)
+			}
+		}
+	}
+}
+
+func TestSparktune(t *testing.T) { newLab(t).tuneAll(testJobs) }
+
+var develop = flag.Bool("develop", false, "run the development jobs")
+
+func TestDevelopment(t *testing.T) {
+	if l := newLab(t); *develop {
+		l.tuneAll(developmentJobs)
+		return
+	}
+	t.Skip("it needs -develop")
+}

@@ -1,0 +1,130 @@
+package search
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+const (
+	// maxKnown bounds the cubic cost of a fit.
+	maxKnown = 100
+	// maxRepeats keeps a thousand nights of the same settings from crowding out the one that was different.
+	maxRepeats = 6
+)
+
+// past is the job's other runs that did the same work as it does now.
+func (p Problem) past() []job.Run {
+	if !uses(historyPart) {
+		return nil
+	}
+	now := p.baselineRuns()[0].Profile
+	return filter(p.History, func(run job.Run) bool {
+		otherPlan := run.Outcome == job.Succeeded && run.Profile.Whole() && now.Whole() && run.Profile.Plan != now.Plan
+		return run.SearchID != "" || !otherPlan && run.Baseline[sparkconf.Master] == p.Runs[0].Baseline[sparkconf.Master]
+	})
+}
+
+// informative picks the runs whose time says something about their settings, oldest first.
+func (p Problem) informative() []job.Run {
+	var known []job.Run
+	repeats := map[string]int{}
+	for _, run := range slices.Backward(slices.Concat(p.past(), p.Runs)) {
+		switch {
+		case !p.teaches(run), p.bounds(run), run.Outcome != job.Succeeded && (!run.Tuned() || run.SearchID == ""), run.Seconds <= 0:
+			continue
+		case p.mayHaveBeenChance(run) && slices.ContainsFunc(p.Runs, ranWith(run.Settings)):
+			continue // the retry speaks for it
+		case run.SearchID == "":
+			same := job.Digest([]any{run.Role, run.Baseline, run.Settings})
+			if repeats[same]++; repeats[same] > maxRepeats {
+				continue
+			}
+		}
+		known = append(known, run)
+	}
+	known = known[:min(len(known), maxKnown)]
+	slices.Reverse(known)
+	return known
+}
+
+func (p Problem) ours(run job.Run) bool { return run.SearchID == p.Runs[0].SearchID }
+
+// mayHaveBeenChance reports whether an earlier run went wrong for no reason that its settings explain.
+func (p Problem) mayHaveBeenChance(run job.Run) bool {
+	return !p.ours(run) && (run.Outcome == job.Failed || run.Outcome == job.Stopped) && !p.bounds(run)
+}
+
+// asThen returns the configuration that a run had, its baseline of the time included.
+func (p Problem) asThen(run job.Run) sparkconf.Settings {
+	if p.ours(run) {
+		return run.Settings
+	}
+	settings, then := sparkconf.Settings{}, sparkconf.Conf{Values: run.Baseline, Version: p.Conf.Version}
+	for name := range p.Runs[0].Baseline.Merge(run.Baseline) {
+		if value := then.Get(name); value != "" && value != p.Runs[0].Baseline[name] && name != sparkconf.Master {
+			settings[name] = value
+		}
+	}
+	return settings.Merge(run.Settings)
+}
+
+// sitting names the runs whose times compare with each other: those of one search, or else those
+// that were timed in the same way and differ only in keys of the space.
+func (g grid) sitting(run job.Run) string {
+	others := run.Baseline.Merge(run.Settings)
+	maps.DeleteFunc(others, func(name, _ string) bool {
+		return slices.ContainsFunc(g.axes, func(a axis) bool { return a.Key == name })
+	})
+	return job.Digest([]any{run.SearchID, run.Role == job.Imported, others})
+}
+
+// growth is a run's input over that of another, or 1 where that is not known.
+func growth(run, other job.Run) float64 {
+	switch now, then := run.Profile, other.Profile; {
+	case !uses(inputPart) || run.Outcome != job.Succeeded || !now.Whole() || !then.Whole() || now.SameInput(then):
+	case now.InputBytes > 0 && then.InputBytes > 0:
+		return float64(now.InputBytes) / float64(then.InputBytes)
+	case now.InputRows > 0 && then.InputRows > 0:
+		return float64(now.InputRows) / float64(then.InputRows)
+	}
+	return 1
+}
+
+// growthOf compares a run's input with the baseline's. Settings can change what is read, through pruning or a
+// cache, so a search's runs count as different only if those with the user's own settings differ.
+func (p Problem) growthOf(run job.Run) float64 {
+	first := p.baselineRuns()[0]
+	if run.SearchID == "" {
+		return growth(run, first)
+	}
+	own := Problem{Runs: filter(slices.Concat(p.History, p.Runs), func(other job.Run) bool { return other.SearchID == run.SearchID })}.baselineRuns()
+	switch {
+	case len(own) == 0:
+		return 1
+	case slices.ContainsFunc(own, func(other job.Run) bool { return growth(other, own[0]) != 1 }):
+		return growth(run, first)
+	}
+	return growth(own[0], first)
+}
+
+// peakGrowth is the largest input that the job has had lately, over the baseline's. Its settings must hold for that too.
+func (p Problem) peakGrowth() float64 {
+	peak := 1.0
+	for _, run := range p.past() {
+		peak = max(peak, growth(run, p.baselineRuns()[0]))
+	}
+	return peak
+}
+
+// Served returns what the job's user ran with in other successful runs, where that differs from today.
+func (p Problem) Served() (served []sparkconf.Settings) {
+	for _, run := range p.informative() {
+		if run.SearchID == "" {
+			served = append(served, p.asThen(run))
+		}
+	}
+	return served
+}
