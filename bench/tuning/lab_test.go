@@ -135,29 +135,41 @@ func (l *lab) driver(j benchJob) warm.Driver {
 
 // run launches a job with settings over its own, and stops it after a limit, if there is one.
 func (l *lab) run(j benchJob, settings sparkconf.Settings, limit time.Duration) run {
-	driver, logs := l.driver(j), l.path("events")
+	driver := l.driver(j)
+	return l.measure(l.settings(j).Merge(settings), limit, func(ctx context.Context, conf sparkconf.Settings) bool {
+		reply, err := driver.Run(ctx, warm.Request{Job: j.function(), Conf: conf})
+		return err == nil && reply.Error == ""
+	})
+}
+
+// measure times a launch, and reads its cost from its log.
+func (l *lab) measure(conf sparkconf.Settings, limit time.Duration, launch func(context.Context, sparkconf.Settings) (succeeded bool)) run {
+	logs := l.path("events")
 	check(l.t, os.RemoveAll(logs))
 	check(l.t, os.Mkdir(logs, 0o755))
-	conf := l.settings(j).Merge(settings).Merge(sparkconf.Settings{sparkconf.EventLogEnabled: "true", sparkconf.EventLogDir: logs})
 	ctx, cancel := context.WithCancel(l.t.Context())
 	defer cancel()
 	if limit > 0 {
 		defer time.AfterFunc(limit, cancel).Stop()
 	}
 	began := time.Now()
-	reply, err := driver.Run(ctx, warm.Request{Job: j.function(), Conf: conf})
+	succeeded := launch(ctx, conf.Merge(sparkconf.Settings{sparkconf.EventLogEnabled: "true", sparkconf.EventLogDir: logs}))
 	r := run{Outcome: job.Succeeded, Seconds: time.Since(began).Round(time.Millisecond).Seconds()}
 	switch {
 	case ctx.Err() != nil:
 		r.Outcome, r.Seconds = job.Stopped, limit.Round(time.Millisecond).Seconds()
-	case err != nil || reply.Error != "":
+	case !succeeded:
 		r.Outcome = job.Failed
 	default:
 		name := must(eventlog.List(os.DirFS(logs), "."))(l.t)[0]
-		profile := ingest.Profile(must(eventlog.Read(ctx, os.DirFS(logs), name))(l.t), new(secret.Masker))
+		profile := l.profile(filepath.Join(logs, name))
 		r.Cost, r.log = thousandths(sparkconf.Cost(profile.CoreSeconds, profile.GiBSeconds)), filepath.Join(logs, name)
 	}
 	return r
+}
+
+func (l *lab) profile(log string) *job.Profile {
+	return ingest.Profile(must(eventlog.Read(l.t.Context(), os.DirFS(filepath.Dir(log)), filepath.Base(log)))(l.t), new(secret.Masker))
 }
 
 // baseline is the middle one of three runs with a job's own settings.

@@ -130,6 +130,9 @@ func TestScore(t *testing.T) {
 	results := results{l.scoreAll(testJobs, peers), peers}
 	l.publish("report.md", l.screenTable()+results.table(entries(t))+results.targets())
 	l.publish("convergence.svg", results.plot(entries(t)))
+	if *coldRepeats > 0 {
+		l.publish("cold.md", l.coldTable(results))
+	}
 }
 
 // TestScoreDevelopment writes development.md in the lab.

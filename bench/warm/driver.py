@@ -47,7 +47,7 @@ def main() -> None:
     # Stopping a context waits for a server's next poll, which would round every time up to half a second.
     socketserver.BaseServer.serve_forever.__defaults__ = (0.005,)
     SparkContext._ensure_initialized()
-    with socket.create_server(sys.argv[1], family=socket.AF_UNIX) as server:  # type: ignore[arg-type]
+    with socket.create_server(sys.argv[1], family=socket.AF_UNIX) as server:
         while True:
             client, _ = server.accept()
             with client, contextlib.suppress(OSError):

@@ -38,6 +38,13 @@ func confirmationRuns(total int) int {
 // shortConfirmation is enough for a plain gain, and leaves a run for another trial.
 const shortConfirmation = 3
 
+// seenToGain keeps a log's promise alone from being put to confirmation. Settings from an earlier search have not been seen.
+func (p Problem) seenToGain(settings sparkconf.Settings) bool {
+	tuned := filter(p.Runs, func(run job.Run) bool { return run.Outcome == job.Succeeded && ranWith(settings)(run) })
+	value := p.objective(p.meter(slices.Concat(p.baselineRuns(), tuned)))
+	return geometricMean(measures(tuned, value))*math.Sqrt(minGain) < geometricMean(measures(p.baselineRuns(), value))
+}
+
 // plainGain reports whether settings did far better than the baseline, and its log had foretold a good part of that.
 // The second rules out luck, which no log can foretell.
 func (m *model) plainGain(settings sparkconf.Settings) bool {

@@ -66,7 +66,9 @@ func (g grid) weighAxes(work space.Workload, logged bool) {
 		switch {
 		case !a.live:
 			a.doubt = 0.1
-		case a.modelled, a.catalogued && logged && uses(modelPart):
+		case a.modelled:
+			a.doubt = 0.25
+		case a.catalogued && logged && uses(modelPart):
 			a.doubt = 0.35
 		}
 	}

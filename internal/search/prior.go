@@ -92,7 +92,7 @@ func (pr *prior) guess(positions []float64, conf sparkconf.Conf, growth float64)
 	g.X, g.Features = make([]float64, len(positions)+1), make([]float64, 0, int(whatif.Causes)+len(pr.leads)+6)
 	for i, position := range positions {
 		a := &pr.grid.axes[i]
-		if conf.Ignores(a.Key) {
+		if conf.Ignores(a.Key) || a.Key == sparkconf.CompressionCodec && !conf.Bool(sparkconf.CompressShuffles) {
 			position = a.own
 		}
 		g.X[i] = position * a.doubt

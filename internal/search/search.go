@@ -82,7 +82,7 @@ func (p Problem) searchStep(left int, random *rand.Rand) (Step, bool) {
 
 	model := p.fit()
 	best, objective := model.best()
-	worthConfirming := objective < -math.Log(minGain)
+	worthConfirming := objective < -math.Log(minGain) && p.seenToGain(best)
 	// With nothing worth confirming, trials go on for as long as a find could still be confirmed.
 	needed := reserve
 	if !worthConfirming || model.plainGain(best) {

@@ -1,6 +1,7 @@
 """The benchmark's jobs. None sets a Spark key or a partition count that a setting could decide."""
 
-from operator import add
+import sys
+from operator import add, itemgetter
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import udf
@@ -96,7 +97,7 @@ def small_files(spark: SparkSession) -> None:
 
 def word_count(spark: SparkSession) -> None:
     words = spark.sparkContext.textFile("data/books").flatMap(str.split)
-    words.map(lambda word: (word, 1)).reduceByKey(add).takeOrdered(10, lambda counted: -counted[1])
+    words.map(lambda word: (word, 1)).reduceByKey(add).top(10, itemgetter(1))
 
 
 def python_udf(spark: SparkSession) -> None:
@@ -132,3 +133,7 @@ def remote_etl(spark: SparkSession) -> None:
     pieces = spark.range(0, 12, 1, 12).selectExpr("id % 4 as kind", f"{remote('id', 5, 700)} as slow")
     loaded = pieces.selectExpr("kind", f"length(slow) + length({remote('kind', 1, 300)}) as size")
     drain(loaded.groupBy("kind").sum("size").selectExpr(remote("kind", 1, 200)))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](SparkSession.builder.getOrCreate())

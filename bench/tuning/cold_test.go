@@ -1,0 +1,55 @@
+package tuning
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/submit"
+)
+
+var coldRepeats = flag.Int("cold", 3, "how often the first seed's picks are also run by the real spark-submit, on the standalone cluster")
+
+// runCold gives a job that ran in local mode one executor of the same size.
+func (l *lab) runCold(j benchJob, settings sparkconf.Settings) run {
+	conf := l.settings(benchJob{own: oversized}).Merge(settings)
+	if !j.onCluster() {
+		slots := fmt.Sprint(sparkconf.Conf{Values: j.own}.Layout(sparkconf.Granted{}).Slots)
+		own := j.own.Merge(settings)
+		conf = conf.Merge(own).Merge(sparkconf.Settings{
+			sparkconf.Master: l.master, sparkconf.TotalCores: slots, sparkconf.ExecutorCores: slots, sparkconf.ExecutorMemory: own[sparkconf.DriverMemory],
+		})
+	}
+	return l.measure(conf, 0, func(ctx context.Context, conf sparkconf.Settings) bool {
+		args := append(submit.Args(conf), "jobs.py", strings.TrimPrefix(j.function(), "jobs."))
+		launcher := exec.CommandContext(ctx, filepath.Join(l.spark.Home, "bin", "spark-submit"), args...)
+		launcher.Dir, launcher.Env = l.dir, append(l.spark.Environ(l.path("conf")), "SPARK_SUBMIT_OPTS="+jvmOptions)
+		return launcher.Run() == nil
+	})
+}
+
+// coldTable checks that what was found in a warm JVM holds when everything starts afresh.
+func (l *lab) coldTable(r results) string {
+	defer l.alone()()
+	rows := [][]string{{"Job", "Baseline", "sparktune, 8 runs", "Best peer, 24 runs"}}
+	for _, s := range r.sittings {
+		peer := r.bestPeer(r.under(s.objective), allRuns)
+		cold := &sitting{contest: s.contest, picks: []sparkconf.Settings{nil, s.picks[s.chosen[entry{ourTuner, 8}][0]], s.picks[s.chosen[peer][0]]}}
+		for range *coldRepeats {
+			var runs []run
+			for _, pick := range cold.picks {
+				runs = append(runs, l.runCold(s.benchJob, pick))
+			}
+			cold.rounds = append(cold.rounds, runs)
+		}
+		rows = append(rows, []string{
+			fmt.Sprintf("`%s`, %s", s.name, s.objective), fmt.Sprintf("%.0f s", cold.rounds[0][0].Seconds),
+			cold.logs([]int{1}, s.objective).String(), cold.logs([]int{2}, s.objective).String(),
+		})
+	}
+	return markdown(rows)
+}
