@@ -39,6 +39,8 @@ type Model struct {
 	inverseLengths []float64
 	signal, noise  float64 // variances
 
+	pairs   []pair
+	kernel  *mat.SymDense
 	factor  mat.Cholesky
 	inverse mat.SymDense
 	weights mat.VecDense // K⁻¹y
@@ -98,38 +100,57 @@ func (m *Model) At(p Point) Belief {
 
 // Difference returns the mean and the standard deviation of y(a) - y(b). Doubt that is common to both cancels.
 func (m *Model) Difference(a, b Belief) (mean, deviation float64) {
-	variance := m.covariance(&a.point, &a.point) + m.covariance(&b.point, &b.point) - 2*m.covariance(&a.point, &b.point)
+	variance := 2*m.signal + linear(&a.point, &a.point) + linear(&b.point, &b.point) - 2*m.covariance(&a.point, &b.point)
 	for i := range a.explained {
 		variance -= (a.explained[i] - b.explained[i]) * (a.explained[i] - b.explained[i])
 	}
 	return a.mean - b.mean, math.Sqrt(max(variance, 1e-12))
 }
 
+// pair is what is kept of two known points while θ is fitted.
+type pair struct {
+	// fixed is the part of their covariance that θ leaves alone.
+	fixed         float64
+	kernel, slope float64
+}
+
 // condition sets θ and solves for the weights.
 func (m *Model) condition(theta []float64) {
-	axes := len(theta) - 2
-	m.inverseLengths = make([]float64, axes)
+	axes, n := len(theta)-2, len(m.points)
+	if m.pairs == nil {
+		m.pairs, m.inverseLengths, m.kernel = make([]pair, n*n), make([]float64, axes), mat.NewSymDense(n, nil)
+		for i := range n {
+			for j := range i + 1 {
+				m.pairs[i*n+j].fixed = linear(&m.points[i], &m.points[j])
+			}
+			m.pairs[i*n+i].fixed += m.points[i].Noise*m.points[i].Noise + noiseFloor*noiseFloor
+		}
+	}
 	for i := range axes {
 		m.inverseLengths[i] = math.Exp(-theta[i])
 	}
 	m.signal, m.noise = math.Exp(2*theta[axes]), math.Exp(2*theta[axes+1])
-
-	kernel := mat.NewSymDense(len(m.points), nil)
-	for i, a := range m.points {
-		for j, b := range m.points[:i] {
-			kernel.SetSym(i, j, m.covariance(&a, &b))
+	for i := range n {
+		for j := range i {
+			p := &m.pairs[i*n+j]
+			p.kernel, p.slope = matern(m.distance(&m.points[i], &m.points[j]))
+			m.kernel.SetSym(i, j, p.fixed+m.signal*p.kernel)
 		}
-		kernel.SetSym(i, i, m.covariance(&a, &a)+m.noise+a.Noise*a.Noise+noiseFloor*noiseFloor)
+		m.kernel.SetSym(i, i, m.pairs[i*n+i].fixed+m.signal+m.noise)
 	}
 	// The noise floor keeps the matrix positive definite and well conditioned, so these cannot fail.
-	m.factor.Factorize(kernel)
-	_ = m.factor.SolveVecTo(&m.weights, m.y)
+	m.factor.Factorize(m.kernel)
 	_ = m.factor.InverseTo(&m.inverse)
+	m.weights.MulVec(&m.inverse, m.y)
 }
 
 func (m *Model) covariance(a, b *Point) float64 {
 	value, _ := matern(m.distance(a, b))
-	covariance := m.signal*value + levelDeviation*levelDeviation + floats.Dot(a.Features, b.Features)
+	return m.signal*value + linear(a, b)
+}
+
+func linear(a, b *Point) float64 {
+	covariance := levelDeviation*levelDeviation + floats.Dot(a.Features, b.Features)
 	if a.Group == b.Group {
 		covariance += groupDeviation * groupDeviation
 	}

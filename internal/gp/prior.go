@@ -30,11 +30,11 @@ func priorMean(axes int) []float64 {
 // posteriorMode climbs from the prior's mean, with a step that grows while it helps and halves when it does not.
 // The prior keeps the surface close to a bowl, so this needs no second derivatives.
 func (m *Model) posteriorMode() []float64 {
-	const maxSteps = 40
+	const maxSteps = 25
 	center := priorMean(len(m.points[0].X))
 	theta := center
 	value, gradient := m.logPosterior(theta, center)
-	for step, taken := 0.5, 0; taken < maxSteps && step > 0.01; taken++ {
+	for step, taken := 0.5, 0; taken < maxSteps && step > 0.05; taken++ {
 		length := floats.Norm(gradient, 2)
 		if length < 1e-3 {
 			break
@@ -63,7 +63,7 @@ func (m *Model) logPosterior(theta, center []float64) (value float64, gradient [
 				gradient[axes+1] += pull * m.noise
 				continue
 			}
-			kernel, slope := matern(m.distance(&a, &b))
+			kernel, slope := m.pairs[i*len(m.points)+j].kernel, m.pairs[i*len(m.points)+j].slope
 			gradient[axes] += 2 * pull * m.signal * kernel
 			for axis, scale := range m.inverseLengths {
 				step := (a.X[axis] - b.X[axis]) * scale

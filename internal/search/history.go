@@ -52,6 +52,14 @@ func (p Problem) informative() []job.Run {
 
 func (p Problem) ours(run job.Run) bool { return run.SearchID == p.Runs[0].SearchID }
 
+// searchOf is the search that launched a run.
+func (p Problem) searchOf(run job.Run) Problem {
+	if !p.ours(run) {
+		p.Runs = filter(p.History, func(other job.Run) bool { return other.SearchID == run.SearchID })
+	}
+	return p
+}
+
 // mayHaveBeenChance reports whether an earlier run went wrong for no reason that its settings explain.
 func (p Problem) mayHaveBeenChance(run job.Run) bool {
 	return !p.ours(run) && (run.Outcome == job.Failed || run.Outcome == job.Stopped) && !p.bounds(run)
@@ -100,7 +108,7 @@ func (p Problem) growthOf(run job.Run) float64 {
 	if run.SearchID == "" {
 		return growth(run, first)
 	}
-	own := Problem{Runs: filter(slices.Concat(p.History, p.Runs), func(other job.Run) bool { return other.SearchID == run.SearchID })}.baselineRuns()
+	own := p.searchOf(run).baselineRuns()
 	switch {
 	case len(own) == 0:
 		return 1

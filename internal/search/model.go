@@ -37,7 +37,8 @@ func (p Problem) fit() *model {
 	for i, run := range m.known {
 		settings := p.asThen(run)
 		g := m.guess(m.grid.positions(settings), p.Conf.With(settings), p.growthOf(run))
-		if sitting := m.grid.sitting(run); !p.ours(run) {
+		if !p.ours(run) {
+			sitting := m.grid.sitting(run)
 			if groups[sitting] == 0 {
 				groups[sitting] = len(groups) + 1
 			}
@@ -63,8 +64,7 @@ func (m *model) observe(run job.Run, point *gp.Point) float64 {
 		point.AtLeast = uses(boundsPart)
 	case m.wentWrong(run):
 		// It counts as a slow run, however soon it ended.
-		own := Problem{Runs: filter(slices.Concat(m.History, m.Runs), func(other job.Run) bool { return other.SearchID == run.SearchID })}
-		seconds = max(seconds, failed*max(m.affordableSlowdown(run.Settings), 1)*own.BaselineSeconds())
+		seconds = max(seconds, failed*max(m.affordableSlowdown(run.Settings), 1)*m.searchOf(run).BaselineSeconds())
 	case run.Profile != nil && run.Profile.Fault != "":
 		point.Noise = disturbed
 	}
@@ -170,7 +170,8 @@ func (m *model) cellOf(run job.Run) (cell, bool) {
 
 // rejected reports whether settings went wrong, or have already had their confirmation in this search.
 func (m *model) rejected(settings sparkconf.Settings) bool {
-	return slices.ContainsFunc(slices.Concat(m.History, m.Runs), func(run job.Run) bool {
-		return ranWith(settings)(run) && (m.wentWrong(run) && !m.mayHaveBeenChance(run) || run.Role == job.Confirmation && m.ours(run))
-	})
+	rejects := func(run job.Run) bool {
+		return (m.wentWrong(run) && !m.mayHaveBeenChance(run) || run.Role == job.Confirmation && m.ours(run)) && ranWith(settings)(run)
+	}
+	return slices.ContainsFunc(m.Runs, rejects) || slices.ContainsFunc(m.History, rejects)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	neighbours = 400
+	neighbours = 250
 	// Where nothing points the way, a trial moves at most this many keys, each by at most this share of its axis.
 	trustedKeys  = 3
 	trustedReach = 0.5

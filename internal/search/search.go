@@ -9,7 +9,6 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/sparktune/sparktune/internal/job"
@@ -155,8 +154,13 @@ func (p Problem) excess(conf sparkconf.Conf) float64 {
 
 func secondsOf(run job.Run) float64 { return run.Seconds }
 
-func filter(runs []job.Run, keep func(job.Run) bool) []job.Run {
-	return slices.DeleteFunc(slices.Clone(runs), func(run job.Run) bool { return !keep(run) })
+func filter(runs []job.Run, keep func(job.Run) bool) (kept []job.Run) {
+	for i := range runs {
+		if keep(runs[i]) {
+			kept = append(kept, runs[i])
+		}
+	}
+	return kept
 }
 
 func ranWith(settings sparkconf.Settings) func(job.Run) bool {

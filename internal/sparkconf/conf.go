@@ -46,7 +46,10 @@ func (c Conf) Explicit(name string) (string, bool) {
 		return value, true
 	}
 	value, set := c.Values[name]
-	if key, known := Lookup(name); !set && known && key.OldName != "" {
+	if set {
+		return value, true
+	}
+	if key, known := Lookup(name); known && key.OldName != "" {
 		value, set = c.Values[key.OldName]
 	}
 	return value, set

@@ -1,9 +1,9 @@
 package sparkconf
 
 import (
-	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -135,7 +135,10 @@ func (c Conf) Layout(granted Granted) Layout {
 	executors, cores := 1.0, seenCores
 	switch c.Manager() {
 	case Local:
-		_, _ = fmt.Sscanf(c.Get(Master), "local[%f", &cores) // local[*] keeps the granted count
+		threads, _, _ := strings.Cut(strings.Trim(c.Get(Master), "local[] "), ",")
+		if count, err := strconv.Atoi(strings.TrimSpace(threads)); err == nil { // local[*] keeps the granted count
+			cores = float64(count)
+		}
 	case Standalone:
 		total := c.Number(TotalCores, seenCores)
 		if granted.Cores == 0 {
