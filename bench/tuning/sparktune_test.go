@@ -21,7 +21,6 @@ import (
 var (
 	allowed  = flag.String("runs", "5,8", "the numbers of runs that sparktune is allowed, each in a search of its own")
 	variants = flag.String("variants", "", "more forms of sparktune to measure at 8 runs: builtin, for its own space, or no-PART with a part from internal/search/parts.go")
-	again    = flag.Bool("again", false, "run sparktune's searches afresh, in place of those that the lab holds")
 )
 
 // The names of sparktune's traces, besides its variants'. The second takes one log's advice, with no trial.
@@ -35,7 +34,7 @@ func (l *lab) binary(tuner string) string {
 	}
 	if l.binaries[part] == "" {
 		l.binaries[part] = l.t.TempDir() + "/sparktune"
-		build := exec.Command("go", "build", "-o", l.binaries[part], "-ldflags", "-X github.com/sparktune/sparktune/internal/search.without="+part, "../../cmd/sparktune")
+		build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-o", l.binaries[part], "-ldflags", "-X github.com/sparktune/sparktune/internal/search.without="+part, "../../cmd/sparktune")
 		if output, err := build.CombinedOutput(); err != nil {
 			l.t.Fatalf("%v\n%s", err, output)
 		}
@@ -52,10 +51,17 @@ func (l *lab) sparktune(tuner string, environ []string, result any, args ...stri
 
 func (j benchJob) resultsFile() string { return "results/" + j.name + ".jsonl" }
 
+// ourSetup changes with the product too, so that an older one's searches are not reported.
+func (l *lab) ourSetup(c contest) string {
+	id := must(exec.Command("go", "tool", "buildid", l.binary(ourTuner)).Output())(l.t)
+	return job.Digest([]string{c.setup(l.t), string(id)})
+}
+
 // ourTrace returns the latest such search that the lab holds.
 func (l *lab) ourTrace(c contest, tuner string, runs, seed int) (trace, bool) {
+	setup := l.ourSetup(c)
 	for _, tr := range slices.Backward(readLines[trace](l.t, l.path(c.resultsFile()))) {
-		if tr.Tuner == tuner && tr.Objective == c.objective && tr.Allowed == runs && tr.Seed == seed && tr.Setup == c.setup(l.t) {
+		if tr.Tuner == tuner && tr.Objective == c.objective && tr.Allowed == runs && tr.Seed == seed && tr.Setup == setup {
 			return tr, true
 		}
 	}
@@ -64,12 +70,12 @@ func (l *lab) ourTrace(c contest, tuner string, runs, seed int) (trace, bool) {
 
 // tune makes one search, with an empty store, unless the lab holds it.
 func (l *lab) tune(c contest, tuner string, runs, seed int) {
-	if _, held := l.ourTrace(c, tuner, runs, seed); held && !*again {
+	if _, held := l.ourTrace(c, tuner, runs, seed); held {
 		return
 	}
 	l.binary(tuner)
 	defer l.alone()()
-	tr := trace{Tuner: tuner, Objective: c.objective, Seed: seed, Setup: c.setup(l.t), Allowed: runs}
+	tr := trace{Tuner: tuner, Objective: c.objective, Seed: seed, Setup: l.ourSetup(c), Allowed: runs}
 	if tuner == explainTuner {
 		var advice struct{ Settings sparkconf.Settings }
 		tr.Baseline = l.run(c.benchJob, nil, 0)

@@ -152,7 +152,7 @@ func TestChangedCodeAndPlansAreNoticed(t *testing.T) {
 
 func TestAQueryThatFailsQuietlyIsNoGain(t *testing.T) {
 	u := newUser(t, act{If: tuned, Plan: scan, Swallows: true}, act{Plan: scan, Sleep: quick})
-	u.expectOutcomes(u.tune("--space space.yml", query).Runs, job.Succeeded, job.Failed)
+	u.expectOutcomes(u.tune("--space space.yml", query).Runs, job.Succeeded, job.Failed, job.Succeeded)
 	u.Recommend(proven, query...)
 	u.expect(0, "withdrawn: a query failed", line("run", query))
 }

@@ -21,7 +21,7 @@ func TestAHopelessTrialIsStoppedOnlyBeforeItWrites(t *testing.T) {
 	}{
 		"a query":                      {query, act{NoLog: true}, []job.Outcome{job.Succeeded, job.Stopped}},
 		"a writer that is reading":     {application, act{Plan: scan}, []job.Outcome{job.Succeeded, job.Stopped, job.Succeeded}},
-		"a writer without executors":   {application, act{Plan: overwrite, NoExecutor: true}, []job.Outcome{job.Succeeded, job.Stopped, job.Succeeded}},
+		"a writer without executors":   {application, act{Plan: overwrite, NoExecutor: true}, []job.Outcome{job.Succeeded, job.Stopped, job.Stopped, job.Succeeded}},
 		"a writer that is writing":     {application, act{Plan: overwrite}, []job.Outcome{job.Succeeded, job.Succeeded}},
 		"a writer that has written":    {application, act{Done: []string{overwrite}, Plan: scan}, []job.Outcome{job.Succeeded, job.Succeeded}},
 		"a writer that shows no log":   {application, act{NoLog: true}, []job.Outcome{job.Succeeded, job.Succeeded}},

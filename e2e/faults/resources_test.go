@@ -52,6 +52,13 @@ func TestARunThatIsNotWaitingForExecutorsIsLeftAlone(t *testing.T) {
 	}
 }
 
+// The site may send the log elsewhere, so that its absence proves nothing.
+func TestAWriteOnYARNThatLeavesNoLogIsNeverStopped(t *testing.T) {
+	u := newUser(t, act{If: tuned, NoLog: true, Sleep: long}, act{NoLog: true, Sleep: slow})
+	insert := []string{"spark-sql", "--master", "yarn", "-e", "insert overwrite table u select a from t"}
+	u.expectOutcomes(u.tune("--rerun-safe --space space.yml --max-wait 200ms", insert).Runs, job.Succeeded, job.Succeeded)
+}
+
 func TestATrialThatYARNNeverAcceptsIsStoppedAndNoLargerOneTried(t *testing.T) {
 	u := newUser(t, act{If: "memory=64g", NoLog: true, Sleep: forever}, act{If: "memory 64g", NoLog: true, Sleep: forever}, act{Plan: overwrite})
 	u.Write("space.yml", strings.Replace(memories, "2, 4, 8, 64", "64, 128", 1))

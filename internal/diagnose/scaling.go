@@ -12,9 +12,9 @@ import (
 	"github.com/sparktune/sparktune/internal/whatif"
 )
 
-// scaling replays the run on a sixteenth of its slots to four times as many.
+// scaling replays the run on one slot, and on up to four times its own.
 func (d *Diagnosis) scaling() (points []whatif.Scale) {
-	for _, slots := range multiples(d.layout.Slots, 1.0/16, 0.125, 3.0/16, 0.25, 0.375, 0.5, 0.625, 0.75, 1, 1.5, 2, 4) {
+	for _, slots := range multiples(d.layout.Slots, 0, 1.0/32, 1.0/16, 0.125, 3.0/16, 0.25, 0.375, 0.5, 0.625, 0.75, 1, 1.5, 2, 4) {
 		point := whatif.Scale{Slots: slots, Seconds: d.model.predict(float64(slots)), Held: 1}
 		if executors := float64(slots) / d.slotsEach(); d.Conf.Dynamic() && point.Seconds > 0 {
 			point.Held = thousandths(min(max(d.executorSeconds(executors, point.Seconds)/executors/point.Seconds, 0.01), 1))

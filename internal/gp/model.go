@@ -172,3 +172,6 @@ func matern(r float64) (value, slope float64) {
 	decay := math.Exp(-s)
 	return (1 + s + s*s/3) * decay, 5.0 / 3 * (1 + s) * decay
 }
+
+// Noise is the standard deviation that the process puts down to chance.
+func (m *Model) Noise() float64 { return math.Sqrt(m.noise) }

@@ -38,11 +38,14 @@ func confirmationRuns(total int) int {
 // shortConfirmation is enough for a plain gain, and leaves a run for another trial.
 const shortConfirmation = 3
 
-// seenToGain keeps a log's promise alone from being put to confirmation. Settings from an earlier search have not been seen.
-func (p Problem) seenToGain(settings sparkconf.Settings) bool {
+// seen is the logarithm of what settings measured in this search, over the baseline's, or +Inf if they have not run in it.
+func (p Problem) seen(settings sparkconf.Settings) float64 {
 	tuned := filter(p.Runs, func(run job.Run) bool { return run.Outcome == job.Succeeded && ranWith(settings)(run) })
+	if len(tuned) == 0 {
+		return math.Inf(1)
+	}
 	value := p.objective(p.meter(slices.Concat(p.baselineRuns(), tuned)))
-	return geometricMean(measures(tuned, value))*math.Sqrt(minGain) < geometricMean(measures(p.baselineRuns(), value))
+	return math.Log(geometricMean(measures(tuned, value)) / geometricMean(measures(p.baselineRuns(), value)))
 }
 
 // plainGain reports whether settings did far better than the baseline, and its log had foretold a good part of that.

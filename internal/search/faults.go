@@ -81,8 +81,11 @@ type limit struct {
 func (p Problem) limits() (limits []limit) {
 	for _, run := range filter(slices.Concat(p.past(), p.Runs), p.bounds) {
 		fault := p.fault(run)
+		if fault == noRoom && !p.ours(run) {
+			continue // the cluster may have grown, or only been busy
+		}
 		l := limit{fault, p.strain(fault, p.Conf.With(p.asThen(run))), p.strain(fault, p.Conf)}
-		if !slices.ContainsFunc(limits, func(other limit) bool { return other.fault == fault && slices.Equal(other.failed, l.failed) }) {
+		if len(l.own) > 0 && !slices.ContainsFunc(limits, func(other limit) bool { return other.fault == fault && slices.Equal(other.failed, l.failed) }) {
 			limits = append(limits, l)
 		}
 	}
@@ -90,18 +93,23 @@ func (p Problem) limits() (limits []limit) {
 }
 
 // reachedBy reports whether a strain goes as far as the one that failed, in all that was above the user's own.
-// If nothing was, the job is at its limit already, and any more is too much.
+// If nothing was, the job is at its limit already, and any more of the chief strain, which is the first, is too much.
 func (l limit) reachedBy(strain []float64) bool {
-	suspects, reached, above := 0, 0, false
+	suspects, reached := 0, 0
 	for i, amount := range strain {
-		above = above || amount > l.own[i]
 		if l.failed[i] > l.own[i] {
 			if suspects++; amount >= l.failed[i] {
 				reached++
 			}
 		}
 	}
-	return reached == suspects && above
+	switch {
+	case suspects == 0:
+		return strain[0] > l.own[0]
+	case l.fault == noRoom:
+		return reached > 0 // either may be what no machine has, and waiting is a dear way to find out
+	}
+	return reached == suspects
 }
 
 // suspectsTheJob reports whether the last trials failed in a way that the user's own settings might too, as when

@@ -48,8 +48,7 @@ func newGrid(p Problem) grid {
 			a.own = a.position(number)
 		}
 		a.ownChoice = a.nearest(a.own)
-		_, explicit := p.Conf.Explicit(a.Key)
-		a.pinned = !explicit && a.Key == p.Conf.CountKey() && p.Goal.Caps.LimitsTotal()
+		a.pinned = p.Conf.Unbounded() && a.Key == p.Conf.CountKey() && p.Goal.Caps.LimitsTotal()
 		g.axes = append(g.axes, a)
 	}
 	g.weighAxes(p.Workload, p.read(p.baselineRuns()[0]).model != nil)
@@ -72,6 +71,16 @@ func (g grid) weighAxes(work space.Workload, logged bool) {
 			a.doubt = 0.35
 		}
 	}
+}
+
+// doubtAll gives up the belief that known keys hold few surprises, and reports whether any axis had it.
+func (g grid) doubtAll() (changed bool) {
+	for i := range g.axes {
+		if a := &g.axes[i]; a.live && a.doubt < 1 {
+			a.doubt, changed = 1, true
+		}
+	}
+	return changed
 }
 
 // start is the space file's defaults.

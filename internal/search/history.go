@@ -20,10 +20,23 @@ func (p Problem) past() []job.Run {
 	if !uses(historyPart) {
 		return nil
 	}
-	now := p.baselineRuns()[0].Profile
+	now, otherWork := p.baselineRuns()[0].Profile, map[string]bool{}
+	otherPlan := func(run job.Run) bool {
+		return run.Outcome == job.Succeeded && !run.Tuned() && run.Profile.Whole() && now.Whole() && run.Profile.Plan != now.Plan
+	}
+	for _, run := range filter(p.History, otherPlan) {
+		otherWork[run.SearchID] = true
+	}
+	// A run that failed shows only a part of its plan, and goes with the one before it.
+	changed := false
 	return filter(p.History, func(run job.Run) bool {
-		otherPlan := run.Outcome == job.Succeeded && run.Profile.Whole() && now.Whole() && run.Profile.Plan != now.Plan
-		return run.SearchID != "" || !otherPlan && run.Baseline[sparkconf.Master] == p.Runs[0].Baseline[sparkconf.Master]
+		if run.SearchID != "" {
+			return !otherWork[run.SearchID]
+		}
+		if run.Outcome == job.Succeeded && run.Profile.Whole() {
+			changed = now.Whole() && run.Profile.Plan != now.Plan
+		}
+		return !changed && run.Baseline[sparkconf.Master] == p.Runs[0].Baseline[sparkconf.Master]
 	})
 }
 
@@ -35,8 +48,8 @@ func (p Problem) informative() []job.Run {
 		switch {
 		case !p.teaches(run), p.bounds(run), run.Outcome != job.Succeeded && (!run.Tuned() || run.SearchID == ""), run.Seconds <= 0:
 			continue
-		case p.mayHaveBeenChance(run) && slices.ContainsFunc(p.Runs, ranWith(run.Settings)):
-			continue // the retry speaks for it
+		case p.mayHaveBeenChance(run) && (run.Outcome == job.Failed || slices.ContainsFunc(p.Runs, ranWith(run.Settings))):
+			continue // a retry speaks for it
 		case run.SearchID == "":
 			same := job.Digest([]any{run.Role, run.Baseline, run.Settings})
 			if repeats[same]++; repeats[same] > maxRepeats {
@@ -62,7 +75,7 @@ func (p Problem) searchOf(run job.Run) Problem {
 
 // mayHaveBeenChance reports whether an earlier run went wrong for no reason that its settings explain.
 func (p Problem) mayHaveBeenChance(run job.Run) bool {
-	return !p.ours(run) && (run.Outcome == job.Failed || run.Outcome == job.Stopped) && !p.bounds(run)
+	return !p.ours(run) && (run.Outcome == job.Failed || run.Outcome == job.Stopped) && (run.Starved || !p.bounds(run))
 }
 
 // asThen returns the configuration that a run had, its baseline of the time included.

@@ -184,11 +184,55 @@ func TestNoTrialBreaksTheCapsOrTheClustersLimit(t *testing.T) {
 func TestACapBindsDynamicAllocationThatHadNone(t *testing.T) {
 	p := builtin(job.Time, 10)
 	p.Conf.Values[sparkconf.DynamicAllocation], p.Goal.Caps.Cores = "true", 40
-	p.Space = space.Builtin(p.Conf, p.Workload, false, p.Goal.Caps, nil)
-	for _, run := range trials(play(p, flat, 0.02, 1)) {
-		if limit := p.Conf.With(run.Settings).Number(sparkconf.MaxExecutors, math.Inf(1)); limit*p.layout(run.Settings).CoresEach > 40 {
-			t.Errorf("%v may take more", run.Settings)
+	file := space.Space{File: "f", Params: []space.Param{
+		{Key: sparkconf.ExecutorInstances, Choices: []string{"4", "30"}, Start: "30"}, {Key: sparkconf.ExecutorCores, Choices: []string{"2", "8"}, Start: "8"},
+	}}
+	for _, p.Space = range []space.Space{space.Builtin(p.Conf, p.Workload, false, p.Goal.Caps, nil), file.Capped(p.Conf, p.Workload, p.Goal.Caps)} {
+		tried := trials(play(p, flat, 0.02, 1))
+		for _, run := range tried {
+			conf := p.Conf.With(run.Settings)
+			if max(conf.Number(sparkconf.MaxExecutors, math.Inf(1)), conf.Number(sparkconf.ExecutorInstances, 0))*p.layout(run.Settings).CoresEach > 40 {
+				t.Errorf("%v may take more", run.Settings)
+			}
 		}
+		if len(tried) == 0 {
+			t.Errorf("it tried nothing in %v", p.Space.Keys())
+		}
+	}
+}
+
+func TestAGainThatNothingForetoldIsStillFound(t *testing.T) {
+	for _, gain := range []float64{1.5, 3, 10} {
+		for seed := range uint64(5) {
+			p := only(job.Time, 10)
+			choose(&p, sparkconf.ShufflePartitions, "50", "100", "200", "400")
+			p.Space.Params[0].Start = "100"
+			if conf, _ := recommended(play(p, func(conf sparkconf.Conf) float64 {
+				return map[bool]float64{true: 100 / gain, false: 100}[conf.Get(sparkconf.ShufflePartitions) == "100"]
+			}, 0.02, seed, logged)); conf.Get(sparkconf.ShufflePartitions) != "100" {
+				t.Errorf("a gain of %v was missed", gain)
+			}
+		}
+	}
+}
+
+func TestASearchOfAnotherPlanRulesNothingOut(t *testing.T) {
+	p := only(job.Time, 10)
+	choose(&p, sparkconf.LocalityWait, "0ms")
+	p.History = play(p, flat, 0.01, 1, logged).Runs
+	faster := func(conf sparkconf.Conf) float64 { return 50 + conf.Number(sparkconf.LocalityWait, 0)/60 }
+	if _, changed := recommended(play(p, faster, 0.01, 1, logged, func(run *job.Run) { run.Profile.Plan = "new" })); !changed {
+		t.Error("the new plan's gain was missed")
+	}
+}
+
+func TestAJobThatHasRunOutOfHeapMayStillTryWhatGivesItMore(t *testing.T) {
+	p := only(job.Time, 10)
+	choose(&p, sparkconf.ExecutorMemory, "8g", "32g")
+	choose(&p, sparkconf.BroadcastThreshold, "60m")
+	p.History = []job.Run{{Role: job.Imported, Outcome: job.Failed, Profile: &job.Profile{Fault: job.HeapFault}}}
+	if tried := trials(play(p, flat, 0.01, 1)); len(tried) != 1 || tried[0].Settings[sparkconf.ExecutorMemory] != "32g" {
+		t.Errorf("it tried %+v", tried)
 	}
 }
 

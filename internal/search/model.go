@@ -17,6 +17,8 @@ type model struct {
 	time, cost *gp.Model
 	// known are the runs that the processes were fitted to.
 	known []job.Run
+	// earlier are the other runs that did the same work.
+	earlier []job.Run
 	// own is the estimate for the user's settings, from which gains are measured.
 	own estimate
 
@@ -28,10 +30,18 @@ type model struct {
 }
 
 func (p Problem) fit() *model {
-	m := &model{prior: p.newPrior(newGrid(p)), known: p.informative(), limits: p.limits(), peak: p.peakGrowth()}
+	m := &model{prior: p.newPrior(newGrid(p)), known: p.informative(), earlier: p.past(), limits: p.limits(), peak: p.peakGrowth()}
 	m.longest = math.Log(p.timeLimit(p.BaselineSeconds()) / p.BaselineSeconds())
-	own := m.guess(m.grid.positions(nil), p.Conf, 1)
+	// Runs that look this noisy more likely show that some key does what nothing foretold.
+	const surprising = 0.09
+	if m.learn(); m.time.Noise() > surprising && m.grid.doubtAll() {
+		m.learn()
+	}
+	return m
+}
 
+func (m *model) learn() {
+	p, own := m.Problem, m.guess(m.grid.positions(nil), m.Conf, 1)
 	groups := map[string]int{}
 	points, times, costs := make([]gp.Point, len(m.known)), make([]float64, len(m.known)), make([]float64, len(m.known))
 	for i, run := range m.known {
@@ -52,7 +62,6 @@ func (p Problem) fit() *model {
 		m.cost = gp.Fit(points, costs)
 	}
 	m.own = m.estimateOf(own)
-	return m
 }
 
 // observe returns the logarithm of a run's time, and marks how far that can be trusted.
@@ -140,6 +149,15 @@ func (m *model) forecast(e *estimate) forecast {
 	return f
 }
 
+// dearness is what settings that hold more must gain before they are preferred, where they may not cost more.
+func (m *model) dearness(e *estimate) float64 {
+	const weight = 0.2
+	if !m.mustNotCostMore() {
+		return 0
+	}
+	return weight * max(e.rate-m.own.rate, 0)
+}
+
 // perChange is what each changed key must earn, so that a recommendation carries no passengers.
 const perChange = 0.004
 
@@ -155,7 +173,10 @@ func (m *model) best() (settings sparkconf.Settings, objective float64) {
 		}
 		e := m.estimate(c, conf)
 		f := m.forecast(&e)
-		if f.objective += perChange * float64(m.grid.changes(c)); f.allowed >= 0.5 && f.objective < objective {
+		// However the model explains a run away, what was measured counts for something.
+		const mostLuck = 0.2
+		f.objective = min(f.objective, m.seen(run.Settings)+mostLuck) + perChange*float64(m.grid.changes(c)) + m.dearness(&e)
+		if sure := map[bool]float64{true: 0.8, false: 0.5}[m.dearness(&e) > 0]; f.allowed >= sure && f.objective < objective {
 			settings, objective = run.Settings, f.objective
 		}
 	}
@@ -173,5 +194,5 @@ func (m *model) rejected(settings sparkconf.Settings) bool {
 	rejects := func(run job.Run) bool {
 		return (m.wentWrong(run) && !m.mayHaveBeenChance(run) || run.Role == job.Confirmation && m.ours(run)) && ranWith(settings)(run)
 	}
-	return slices.ContainsFunc(m.Runs, rejects) || slices.ContainsFunc(m.History, rejects)
+	return slices.ContainsFunc(m.Runs, rejects) || slices.ContainsFunc(m.earlier, rejects)
 }

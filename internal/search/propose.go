@@ -69,7 +69,7 @@ func (m *model) propose(best sparkconf.Settings, random *rand.Rand) (sparkconf.S
 
 func (m *model) triedCells() map[string]bool {
 	tried, interrupted := map[string]bool{}, map[string]bool{}
-	for _, run := range slices.Concat(m.past(), m.Runs) {
+	for _, run := range slices.Concat(m.earlier, m.Runs) {
 		switch c, inSpace := m.cellOf(run); {
 		case !inSpace || m.mayHaveBeenChance(run):
 		case m.teaches(run):
@@ -98,6 +98,7 @@ func (p *proposer) weigh(c cell) *candidate {
 	e := p.estimate(c, conf)
 	weighed := &candidate{cell: c, excess: p.excess(conf), forecast: p.forecast(&e)}
 	_, _, weighed.gain = p.against(&p.held, &e)
+	weighed.gain.mean += p.dearness(&p.held) - p.dearness(&e)
 	unsafe := func(r *reading) bool {
 		return r.model != nil && uses(modelPart) && r.model.Unsafe(&r.setup, &e.setup, p.peak)
 	}

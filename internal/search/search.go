@@ -81,7 +81,9 @@ func (p Problem) searchStep(left int, random *rand.Rand) (Step, bool) {
 
 	model := p.fit()
 	best, objective := model.best()
-	worthConfirming := objective < -math.Log(minGain) && p.seenToGain(best)
+	// A log's promise alone is not worth confirming; an earlier search's find is.
+	seen := p.seen(best)
+	worthConfirming := objective < -math.Log(minGain) && (seen < -math.Log(minGain)/2 || math.IsInf(seen, 1))
 	// With nothing worth confirming, trials go on for as long as a find could still be confirmed.
 	needed := reserve
 	if !worthConfirming || model.plainGain(best) {
@@ -149,7 +151,11 @@ func (p Problem) excess(conf sparkconf.Conf) float64 {
 	if caps == (sparkconf.Caps{}) {
 		return 0
 	}
-	return caps.Excess(conf.Asked(p.Workload.Granted))
+	excess := caps.Excess(conf.Asked(p.Workload.Granted))
+	if caps.LimitsTotal() && conf.Unbounded() {
+		excess++
+	}
+	return excess
 }
 
 func secondsOf(run job.Run) float64 { return run.Seconds }

@@ -16,7 +16,7 @@ var Unseen = Workload{Shuffles: true, SQLShuffles: true, Scans: true, Joins: tru
 // matter to this job, with steps either side of its own values, and every value that was advised.
 // With savesCost it also holds smaller resources, which are never faster.
 func Builtin(own sparkconf.Conf, work Workload, savesCost bool, caps sparkconf.Caps, advice []sparkconf.Settings) Space {
-	b := builder{own: own, work: work, numbers: map[string][]float64{}}
+	b := builder{own: own, work: work, numbers: map[string][]float64{}, capped: caps.LimitsTotal() && own.Unbounded()}
 	b.offerParallelism()
 	b.offerPlans()
 	b.offerResources(savesCost || caps.Excess(own.Asked(work.Granted)) > 0)
@@ -31,10 +31,25 @@ func Builtin(own sparkconf.Conf, work Workload, savesCost bool, caps sparkconf.C
 	return b.space()
 }
 
+// Capped adds the number of executors to a space that lacks it, where nothing else would hold a trial to caps on the total.
+func (s Space) Capped(own sparkconf.Conf, work Workload, caps sparkconf.Caps) Space {
+	if !caps.LimitsTotal() || !own.Unbounded() || slices.Contains(s.Keys(), own.CountKey()) {
+		return s
+	}
+	for _, param := range Builtin(own, work, true, caps, nil).Params {
+		if param.Key == own.CountKey() {
+			s.Params = append(slices.Clip(s.Params), param)
+		}
+	}
+	return s
+}
+
 type builder struct {
 	own     sparkconf.Conf
 	work    Workload
 	numbers map[string][]float64
+	// capped is set when trials must name their number of executors, even if there is but one choice.
+	capped bool
 }
 
 func (b *builder) offerParallelism() {
@@ -107,7 +122,7 @@ func (b *builder) offerResources(savesCost bool) {
 		b.scale(count, 1.0/16, 0.125, 3.0/16, 0.25, 0.375, 0.5, 0.75)
 	}
 	// Without a limit, a standalone or dynamic application already takes all that it can.
-	if _, limited := b.own.Explicit(count); limited || count == sparkconf.ExecutorInstances {
+	if !b.own.Unbounded() {
 		b.scale(count, 1.5, 2)
 	}
 	if _, sized := b.own.Explicit(sparkconf.ExecutorCores); sized || b.own.Manager() != sparkconf.Standalone {
@@ -192,7 +207,7 @@ func (b *builder) space() Space {
 				choices = append(choices, value)
 			}
 		}
-		if choices = ascending(key, choices); len(choices) > 1 {
+		if choices = ascending(key, choices); len(choices) > 1 || b.capped && name == b.own.CountKey() {
 			built.Params = append(built.Params, Param{Key: name, Choices: choices})
 		}
 	}

@@ -17,12 +17,18 @@ func (c Conf) Asked(granted Granted) Caps {
 	driverCores, driverBytes := c.Driver()
 	executors := layout.Executors
 	if c.Dynamic() {
-		executors = c.Number(MaxExecutors, executors)
+		executors = max(c.Number(MaxExecutors, executors), c.initialExecutors())
 	}
 	return Caps{
 		Cores: executors*layout.CoresEach + driverCores, Bytes: executors*layout.BytesEach + driverBytes,
 		ContainerCores: max(layout.CoresEach, driverCores), ContainerBytes: max(layout.BytesEach, driverBytes),
 	}
+}
+
+// Unbounded reports whether an application may take as many executors as the cluster will give.
+func (c Conf) Unbounded() bool {
+	_, limited := c.Explicit(c.CountKey())
+	return !limited && (c.CountKey() == MaxExecutors || c.CountKey() == TotalCores)
 }
 
 // Excess is zero for what fits in the caps, and grows with each doubling past one of them.

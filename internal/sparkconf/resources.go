@@ -189,8 +189,12 @@ func (c Conf) Startable() bool {
 	if cores := c.Number(ExecutorCores, 0); cores > 0 && (cores < c.Number(TaskCPUs, 1) || cores > c.Number(TotalCores, unlimited)) {
 		return false
 	}
-	initial := max(c.Number(MinExecutors, 0), c.Number(InitialExecutors, 0), c.Number(ExecutorInstances, 0))
-	return !c.Dynamic() || initial <= c.Number(MaxExecutors, unlimited)
+	return !c.Dynamic() || c.initialExecutors() <= c.Number(MaxExecutors, unlimited)
+}
+
+// initialExecutors is how many dynamic allocation starts with.
+func (c Conf) initialExecutors() float64 {
+	return max(c.Number(MinExecutors, 0), c.Number(InitialExecutors, 0), c.Number(ExecutorInstances, 0))
 }
 
 // IsResource reports whether a key decides how much of the cluster an application holds.

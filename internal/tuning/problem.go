@@ -42,7 +42,7 @@ func (t *tuner) problem() search.Problem {
 	limits := t.limits(baseline)
 	var dropped []string
 	if t.job.Space != nil {
-		p.Space, dropped = t.job.Space.Restrict(p.Conf, limits)
+		p.Space, dropped = t.job.Space.Capped(p.Conf, p.Workload, p.Goal.Caps).Restrict(p.Conf, limits)
 	} else {
 		p.Space, _ = space.Builtin(p.Conf, p.Workload, p.Goal.Objective != job.Time, p.Goal.Caps, slices.Concat(p.Known(), p.Served(), t.triedBefore())).Restrict(p.Conf, limits)
 		if limits.Partitioning != "" {

@@ -81,8 +81,8 @@ type tuner struct {
 	lessons       []job.Lesson
 	// workers is the largest container that a standalone master has room for, if it says.
 	workers sparkconf.Caps
-	// fromBuiltin holds the ids of the searches that used the built-in space.
-	fromBuiltin map[string]bool
+	// fromBuiltin holds the ids of the searches that used the built-in space, and otherCode of those that tuned other code.
+	fromBuiltin, otherCode map[string]bool
 	// told holds the notices that have been shown, so that each appears once.
 	told        map[string]bool
 	interrupted bool
@@ -231,7 +231,9 @@ func (t *tuner) openSearch(ctx context.Context) error {
 		t.search.Space = job.Digest(t.job.Space.Params)
 	}
 	t.fromBuiltin = map[string]bool{t.search.ID: t.search.Space == ""}
+	t.otherCode = map[string]bool{}
 	for _, earlier := range searches {
+		t.otherCode[earlier.ID] = earlier.Code != t.search.Code
 		t.fromBuiltin[earlier.ID] = earlier.Space == ""
 		if !earlier.Finished.IsZero() {
 			continue
@@ -268,7 +270,7 @@ func (t *tuner) loadRuns(ctx context.Context) error {
 		}
 		if run.SearchID == t.search.ID {
 			t.runs = append(t.runs, run)
-		} else {
+		} else if !t.otherCode[run.SearchID] || run.Profile != nil && run.Profile.Plan != "" { // only a plan can show that the work is the same
 			t.history = append(t.history, run)
 		}
 	}

@@ -80,11 +80,17 @@ func (tr *trial) writing(ctx context.Context) bool {
 func (tr *trial) starved(live *job.Profile) bool {
 	baseline, _ := tr.firstBaseline()
 	if live == nil {
-		// Spark opens its log only once YARN has found room for the application. An application's own code may run before that.
-		late := baseline.Profile != nil && tr.Now().Sub(tr.run.Started).Seconds() > baseline.Seconds
-		return tr.sub.conf.Manager() == sparkconf.YARN && (late || tr.sub.sql != nil) && tr.log.unopened(tr.run)
+		return tr.queued(baseline)
 	}
 	return live.Workload.Granted.Executors == 0 && (live.Effects.Submitted || baseline.Profile != nil && baseline.Profile.Workload.Granted.Executors > 0)
+}
+
+// queued reports whether a run has no log because YARN has yet to find room for it, before which Spark opens none. The baseline
+// must have shown that logs arrive here, and how long the job's own code may run first. Only a query that cannot write needs no such proof.
+func (tr *trial) queued(baseline job.Run) bool {
+	overdue := baseline.Profile != nil && tr.Now().Sub(tr.run.Started).Seconds() > baseline.Seconds
+	firstQuery := baseline.ID == "" && tr.log.private && tr.sub.doubt(tr.job.Traits) == ""
+	return tr.sub.conf.Manager() == sparkconf.YARN && (overdue || firstQuery) && tr.log.unopened(tr.run)
 }
 
 // stopIfHarmless stops the trial unless it may have begun to write, or would live on in the cluster.
