@@ -36,6 +36,7 @@ linters:
           deny:
             - pkg: github.com/sparktune/sparktune/internal/store
             - pkg: github.com/sparktune/sparktune/internal/launch
+            - pkg: github.com/sparktune/sparktune/internal/cluster
         job:
           files: ["$all", "!$test", "!**/cmd/**", "!**/e2e/**", "!**/internal/cli/**", "!**/internal/report/**", "!**/internal/tuning/**", "!**/internal/ingest/**", "!**/internal/search/**", "!**/internal/diagnose/**", "!**/internal/store/**", "!**/internal/launch/**"]
           deny:
@@ -55,16 +56,22 @@ linters:
           deny:
             - pkg: github.com/sparktune/sparktune/internal/eventlog
         sql:
-          files: ["$all", "!$test", "!**/internal/store/**"]
+          files: ["$all", "!$test", "!**/internal/store/**", "!**/e2e/**"]
           deny:
+            - pkg: github.com/go-sql-driver/mysql
+            - pkg: github.com/jackc/pgx
             - pkg: modernc.org/sqlite
             - pkg: github.com/pressly/goose
         log-storage:
-          files: ["$all", "!$test", "!**/internal/logsource/**"]
+          files: ["$all", "!$test", "!**/internal/logsource/**", "!**/internal/remote/**"]
           deny:
             - pkg: github.com/colinmarc/hdfs
             - pkg: github.com/jcmturner/gokrb5
             - pkg: github.com/minio/minio-go
+        kubernetes:
+          files: ["$all", "!$test", "!**/internal/cluster/**"]
+          deny:
+            - pkg: k8s.io
         cobra:
           files: ["$all", "!$test", "!**/internal/cli/**"]
           deny:

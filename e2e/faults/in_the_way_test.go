@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sparktune/sparktune/e2e/servers"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/tuning"
 )
@@ -24,8 +25,8 @@ func TestAFaultInSparktuneLeavesTheCommandUnchanged(t *testing.T) {
 	for name, sabotage := range map[string]func(user){
 		"the store is damaged":       func(u user) { u.Write("store/sparktune.db", strings.Repeat("garbage", 1000)) },
 		"the store is locked":        func(u user) { database(u, "BEGIN EXCLUSIVE") },
-		"the store is a newer one's": func(u user) { database(u, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1)") },
-		"a record is damaged":        func(u user) { database(u, "UPDATE recommendations SET document = '{'") },
+		"the store is a newer one's": func(u user) { database(u, "INSERT INTO sparktune_format (version_id, is_applied) VALUES (999, 1)") },
+		"a record is damaged":        func(u user) { database(u, "UPDATE sparktune_recommendations SET document = '{'") },
 		"the home is a file":         func(u user) { u.Run("rm", "-r", "store"); u.Write("store", "") },
 		"the log folder is a file":   func(u user) { u.Run("rm", "-r", "store/runs"); u.Write("store/runs", "") },
 		"the defaults are a pipe":    func(u user) { u.Run("mkdir", "conf"); u.Run("mkfifo", "conf/spark-defaults.conf") },
@@ -176,10 +177,10 @@ func TestARunFindsItsOwnLogAmongOthers(t *testing.T) {
 
 func TestAnExitCodeThatProvesNothingIsRecordedAsUnknown(t *testing.T) {
 	u := newUser(t)
-	command := []string{"spark-submit", "--master", "k8s://https://api", "--deploy-mode", "cluster", "local:///app.jar"}
+	command := []string{"spark-submit", "--master", "k8s://https://127.0.0.1:" + servers.FreePort(t), "--deploy-mode", "cluster", "local:///app.jar"}
 	u.Run(line("run", command)...)
 	u.expectOutcomes(u.only().History, job.Unknown)
-	u.expect(1, "--deploy-mode client", line("tune --rerun-safe", command))
+	u.expect(1, "nothing else could judge a trial", line("tune --rerun-safe", command))
 }
 
 func TestThroughALinkSparktuneRunsTheRealLauncher(t *testing.T) {

@@ -30,7 +30,7 @@ func TestAHopelessTrialIsStoppedOnlyBeforeItWrites(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c.trial.If, c.trial.Sleep = tuned, long
 			u := newUser(t, c.trial, act{Plan: scan})
-			result := u.tune("--rerun-safe --space space.yml", c.command)
+			result := u.tune("--rerun-safe --space space.yml --max-wait 1s", c.command)
 			if u.expectOutcomes(result.Runs, c.want...); result.Recommended != nil || alive(u.launches()[1].PID) {
 				t.Errorf("it recommended %v, or left the trial running", result.Recommended)
 			}

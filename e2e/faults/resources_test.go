@@ -70,7 +70,7 @@ func TestATrialThatYARNNeverAcceptsIsStoppedAndNoLargerOneTried(t *testing.T) {
 
 func TestATrialThatCannotBeScheduledIsNotLaunched(t *testing.T) {
 	master := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `{"workers": [{"cores": 8, "memory": 9000, "state": "ALIVE"}, {"cores": 8, "memory": 99000, "state": "DEAD"}]}`)
+		fmt.Fprint(w, `{"status": "ALIVE", "workers": [{"cores": 8, "memory": 9000, "state": "ALIVE"}, {"cores": 8, "memory": 99000, "state": "DEAD"}]}`)
 	}))
 	t.Cleanup(master.Close)
 	_, port, _ := net.SplitHostPort(master.Listener.Addr().String())

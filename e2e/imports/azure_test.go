@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sparktune/sparktune/e2e/sparktest"
+	"github.com/sparktune/sparktune/e2e/servers"
 )
 
 const azureAccount, azureKey = "tester", "hunter2 is the account's key"
@@ -25,7 +25,7 @@ func accountSAS() url.Values {
 }
 
 func TestAzure(t *testing.T) {
-	azurite, logs, port := installed(t, "SPARKTUNE_TEST_AZURITE", "npm"), realLogs(t), sparktest.FreePort(t)
+	azurite, logs, port := servers.Installed(t, "SPARKTUNE_TEST_AZURITE", "npm"), realLogs(t), servers.FreePort(t)
 	endpoint, key, sas := "http://127.0.0.1:"+port+"/"+azureAccount, base64.StdEncoding.EncodeToString([]byte(azureKey)), accountSAS()
 	put := func(path, query string, content []byte) bool {
 		request := must(http.NewRequest(http.MethodPut, must(url.JoinPath(endpoint, "spark", path))+"?"+query+sas.Encode(), bytes.NewReader(content)))
@@ -33,7 +33,7 @@ func TestAzure(t *testing.T) {
 		response, err := http.DefaultClient.Do(request)
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusCreated
 	}
-	serve(t, t.TempDir(), func() bool { return put("", "restype=container&", nil) }, "env", "AZURITE_ACCOUNTS="+azureAccount+":"+key,
+	servers.Serve(t, t.TempDir(), func() bool { return put("", "restype=container&", nil) }, "env", "AZURITE_ACCOUNTS="+azureAccount+":"+key,
 		azurite, "--blobHost", "127.0.0.1", "--blobPort", port, "--disableTelemetry", "--inMemoryPersistence", "--silent")
 	objects := objectsFor(logs)
 	// An account with a hierarchical namespace lists each folder as an empty blob.

@@ -11,24 +11,12 @@ import (
 	"github.com/jcmturner/gokrb5/v8/keytab"
 	"github.com/jcmturner/gokrb5/v8/spnego"
 
-	"github.com/sparktune/sparktune/e2e/sparktest"
+	"github.com/sparktune/sparktune/e2e/servers"
 )
-
-// startHDFS returns the folder with a client's files. See hdfs/MiniHdfs.java.
-func startHDFS(t *testing.T, args ...string) string {
-	classes, dir := installed(t, "SPARKTUNE_TEST_HDFS", "Maven"), t.TempDir()
-	ready := func() bool {
-		_, err := os.Stat(filepath.Join(dir, "core-site.xml"))
-		return err == nil
-	}
-	serve(t, dir, ready, append([]string{"java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-Djava.net.preferIPv4Stack=true", "-Djava.io.tmpdir=" + dir,
-		"--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", classes + ":" + classes + "/jars/*", "MiniHdfs"}, args...)...)
-	return dir
-}
 
 func TestHDFS(t *testing.T) {
 	logs := realLogs(t)
-	conf := startHDFS(t, logs)
+	conf := servers.Hadoop(t, "MiniHdfs", logs)
 	u := newUser(t, "HADOOP_CONF_DIR="+conf, "HADOOP_USER_NAME=alice")
 	u.readsLikeLocal(t, logs, "hdfs://cluster/logs")
 	equal(t, "the default file system", u.imports("hdfs:///logs").KnownRuns, finishedRealLogs)
@@ -42,7 +30,7 @@ func TestHDFS(t *testing.T) {
 
 func TestKerberos(t *testing.T) {
 	logs := realLogs(t)
-	conf := startHDFS(t, logs, sparktest.FreePort(t))
+	conf := servers.Hadoop(t, "MiniHdfs", logs, servers.FreePort(t))
 	with := func(t *testing.T, variable, file string) user {
 		return newUser(t, "HADOOP_CONF_DIR="+conf, "KRB5_CONFIG="+conf+"/krb5.conf", variable+"=FILE:"+filepath.Join(conf, file))
 	}

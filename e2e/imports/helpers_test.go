@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -197,48 +196,5 @@ func (a application) String() string {
 func (u user) writeNightlies(count int) {
 	for number := range count {
 		u.Write("logs/"+nightly(number).id, nightly(number).String())
-	}
-}
-
-// installed returns the path in a variable, or skips the test.
-func installed(t *testing.T, variable, installer string) string {
-	if os.Getenv(variable) == "" {
-		t.Skipf("%s is not set; make test sets it where %s is installed", variable, installer)
-	}
-	return os.Getenv(variable)
-}
-
-// serve runs a server in a folder until the test ends, and returns once ready says so.
-func serve(t *testing.T, dir string, ready func() bool, argv ...string) {
-	t.Helper()
-	output := must(os.Create(filepath.Join(dir, "server.log")))
-	server := exec.Command(argv[0], argv[1:]...)
-	server.Dir, server.Stdout, server.Stderr, server.SysProcAttr = dir, output, output, &syscall.SysProcAttr{Setpgid: true}
-	server.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "AWS_EC2_METADATA_DISABLED=true"}
-	check(t, server.Start())
-	exited := make(chan bool, 1)
-	go func() { exited <- server.Wait() == nil }()
-	t.Cleanup(func() {
-		_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL)
-		<-exited
-		_ = output.Close()
-		if said := must(os.ReadFile(output.Name())); t.Failed() {
-			t.Logf("%s said:\n%s", argv[0], said[max(len(said)-3000, 0):])
-		}
-	})
-	eventually(t, argv[0]+" starts", func() bool {
-		if len(exited) > 0 {
-			t.Fatalf("%s exited: %s", argv[0], server.ProcessState)
-		}
-		return ready()
-	})
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(90 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sparktune/sparktune/e2e/servers"
 	"github.com/sparktune/sparktune/e2e/sparktest"
 )
 
@@ -14,7 +15,7 @@ import (
 // once it lists each of the applications.
 func StartHistoryServer(tb testing.TB, spark sparktest.Spark, logs, memory string, appIDs ...string) string {
 	tb.Helper()
-	port := sparktest.FreePort(tb)
+	port := servers.FreePort(tb)
 	options := fmt.Sprintf("SPARK_HISTORY_OPTS=-Dspark.history.ui.port=%s -Dspark.history.fs.logDirectory=file://%s", port, logs)
 	spark.Serve(tb, []string{options, "SPARK_DAEMON_MEMORY=" + memory}, "org.apache.spark.deploy.history.HistoryServer")
 	url := "http://127.0.0.1:" + port

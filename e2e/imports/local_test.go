@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sparktune/sparktune/e2e/servers"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/report"
 	"github.com/sparktune/sparktune/internal/sparkconf"
@@ -99,9 +100,9 @@ func TestWatchPicksUpARollingLogWhenItEnds(t *testing.T) {
 	u.Write(status+".inprogress", "")
 	u.Write("logs/eventlog_v2_app/events_1_app", nightly(2).String())
 	watcher, output := u.start("import", "--watch", "--interval", "20ms", "logs")
-	eventually(t, "the first log is in", func() bool { return u.runs() == 1 })
+	servers.Eventually(t, "the first log is in", func() bool { return u.runs() == 1 })
 	u.Run("mv", status+".inprogress", status)
-	eventually(t, "the second log is in", func() bool { return u.runs() == 2 })
+	servers.Eventually(t, "the second log is in", func() bool { return u.runs() == 2 })
 	check(t, watcher.Process.Signal(syscall.SIGTERM))
 	check(t, watcher.Wait())
 	equal(t, "messages about the stray file", strings.Count(output.String(), "is not a Spark event log"), 1)
@@ -112,7 +113,7 @@ func TestProcessesShareAnImportAndOutliveOneThatIsKilled(t *testing.T) {
 	u := newUser(t)
 	u.writeNightlies(logs)
 	killed, _ := u.start("import", "--workers", "1", "logs")
-	eventually(t, "some logs are in", func() bool { return u.runs() > 0 })
+	servers.Eventually(t, "some logs are in", func() bool { return u.runs() > 0 })
 	_ = killed.Process.Kill()
 	_ = killed.Wait()
 	added, read := u.runs(), u.runs()

@@ -9,6 +9,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
+	"github.com/sparktune/sparktune/e2e/servers"
 	"github.com/sparktune/sparktune/e2e/sparktest"
 )
 
@@ -16,17 +17,17 @@ const s3Key, s3Secret = "tester", "hunter2/s3+secret"
 
 // startS3 serves files from the bucket "spark", and returns the endpoint.
 func startS3(t *testing.T, files map[string][]byte) string {
-	weed, folder := installed(t, "SPARKTUNE_TEST_SEAWEEDFS", "micromamba"), sparktest.Shell{TB: t, Dir: t.TempDir()}
+	weed, folder := servers.Installed(t, "SPARKTUNE_TEST_SEAWEEDFS", "micromamba"), sparktest.Shell{TB: t, Dir: t.TempDir()}
 	folder.Write("s3.json", fmt.Sprintf(`{"identities": [{"name": "tester", "credentials": [{"accessKey": %q, "secretKey": %q}], "actions": ["Admin"]}]}`, s3Key, s3Secret))
-	port := sparktest.FreePort(t)
+	port := servers.FreePort(t)
 	argv := []string{weed, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
 		"-master.volumeSizeLimitMB=16", "-volume.minFreeSpace=0", "-filer.localSocket=filer.sock",
 		"-s3", "-s3.config=s3.json", "-s3.port=" + port, "-s3.port.iceberg=0", "-s3.localSocket=s3.sock"}
 	for _, name := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
-		argv = append(argv, "-"+name+"="+sparktest.FreePort(t))
+		argv = append(argv, "-"+name+"="+servers.FreePort(t))
 	}
 	client := must(minio.New("127.0.0.1:"+port, &minio.Options{Creds: credentials.NewStaticV4(s3Key, s3Secret, ""), Region: "us-east-1"}))
-	serve(t, folder.Dir, func() bool { return client.MakeBucket(t.Context(), "spark", minio.MakeBucketOptions{}) == nil }, argv...)
+	servers.Serve(t, folder.Dir, func() bool { return client.MakeBucket(t.Context(), "spark", minio.MakeBucketOptions{}) == nil }, argv...)
 	for name, content := range files {
 		_, err := client.PutObject(t.Context(), "spark", name, bytes.NewReader(content), int64(len(content)), minio.PutObjectOptions{})
 		check(t, err)

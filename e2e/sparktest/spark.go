@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -14,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/sparktune/sparktune/e2e/servers"
 )
 
 // Spark is an installation.
@@ -44,8 +45,8 @@ func (s Spark) Environ(confDir string) []string {
 		"PATH="+filepath.Join(s.Home, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
-// QuickStart are the options of a JVM that lives for seconds, in which the optimising compiler would only take a core from it.
-const QuickStart = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+// QuickStart are the options of a JVM that lives for seconds, in which the optimising compiler and the verifier would only slow it.
+const QuickStart = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 
 // Serve starts one of Spark's daemons, and kills it with its children when the test ends.
 func (s Spark) Serve(tb testing.TB, environ []string, class string, args ...string) {
@@ -79,27 +80,15 @@ type Cluster struct {
 // StartCluster starts a cluster on loopback, whose worker offers the cores and memory.
 func (s Spark) StartCluster(tb testing.TB, cores int, memory string) Cluster {
 	tb.Helper()
-	port, webPort := FreePort(tb), FreePort(tb)
+	port, webPort := servers.FreePort(tb), servers.FreePort(tb)
 	cluster := Cluster{Master: "spark://127.0.0.1:" + port, StatusURL: "http://127.0.0.1:" + webPort + "/json/", WebPort: webPort}
 	environ := []string{"SPARK_DAEMON_MEMORY=256m", "SPARK_DAEMON_JAVA_OPTS=" + QuickStart, "SPARK_MASTER_OPTS=-Dspark.master.rest.enabled=false"}
 	s.Serve(tb, environ, "org.apache.spark.deploy.master.Master", "--host", "127.0.0.1", "--port", port, "--webui-port", webPort)
 	Await(tb, cluster.StatusURL, "ALIVE")
-	s.Serve(tb, environ, "org.apache.spark.deploy.worker.Worker", "--host", "127.0.0.1", "--webui-port", FreePort(tb),
+	s.Serve(tb, environ, "org.apache.spark.deploy.worker.Worker", "--host", "127.0.0.1", "--webui-port", servers.FreePort(tb),
 		"--cores", fmt.Sprint(cores), "--memory", memory, "--work-dir", "work", cluster.Master)
 	Await(tb, cluster.StatusURL, "coresfree")
 	return cluster
-}
-
-// FreePort returns a loopback port that nothing listens on.
-func FreePort(tb testing.TB) string {
-	tb.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		tb.Fatal(err)
-	}
-	defer listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port
 }
 
 // Await waits until the page at a URL holds some text, and returns the page.

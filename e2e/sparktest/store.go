@@ -1,6 +1,7 @@
 package sparktest
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 	"github.com/sparktune/sparktune/internal/store"
+	"github.com/sparktune/sparktune/internal/submit"
 )
 
 // Recommend stores settings as proven for a command, so that a test of what follows needs no search.
@@ -17,21 +19,18 @@ func (sh *Shell) Recommend(settings sparkconf.Settings, command ...string) strin
 	// A launcher that does nothing gets the job recorded.
 	idle := append([]string{"sparktune", "run", "--", filepath.Join(sh.Dir, "idle", filepath.Base(command[0]))}, command[1:]...)
 	sh.WriteScript(filepath.Join("idle", filepath.Base(command[0])), "#!/bin/sh\n")
-	sh.Run(idle...)
+	sh.Run(append([]string{"SPARKTUNE_LEARN="}, idle...)...)
 	var advice struct{ Job string }
 	if err := json.Unmarshal([]byte(sh.Run(append([]string{"sparktune", "recommend", "--format", "json", "--"}, command...)...).Stdout), &advice); err != nil {
 		sh.Fatal(err)
 	}
 
-	db, err := store.Open(sh.Context(), filepath.Join(sh.Dir, "store", "sparktune.db"))
-	if err != nil {
-		sh.Fatal(err)
-	}
+	db := sh.OpenStore()
 	defer db.Close()
 	stored, err := db.Job(sh.Context(), advice.Job)
 	if err == nil {
 		gain := job.Interval{Estimate: 2, Low: 1.5, High: 2.5}
-		measure := job.Measure{Runs: 2, Seconds: 1, CoreSeconds: 1, GiBSeconds: 1}
+		measure := job.Measure{Runs: 2, Seconds: 3600, CoreSeconds: 1, GiBSeconds: 1}
 		err = db.SaveRecommendation(sh.Context(), job.Recommendation{
 			ID: job.NewID(), JobID: stored.ID, Created: time.Now(), Settings: settings, Context: stored.Context,
 			Evidence: job.Evidence{Objective: job.Time, Gain: gain, Speedup: gain, Baseline: measure, Tuned: measure},
@@ -41,6 +40,16 @@ func (sh *Shell) Recommend(settings sparkconf.Settings, command ...string) strin
 		sh.Fatal(err)
 	}
 	return advice.Job
+}
+
+// OpenStore opens the store that the shell's commands use.
+func (sh *Shell) OpenStore() *store.Store {
+	sh.Helper()
+	db, err := store.Open(sh.Context(), cmp.Or(submit.Getenv(sh.Environ, "SPARKTUNE_DB"), filepath.Join(sh.Dir, "store", "sparktune.db")))
+	if err != nil {
+		sh.Fatal(err)
+	}
+	return db
 }
 
 // WriteScript creates an executable file below the shell's folder.

@@ -37,10 +37,10 @@ It works in a temporary folder with a store of its own, and leaves your jobs alo
 			return usagef("--runs must be from 1 to %d, and --orders at least 1", job.MaxRuns)
 		}
 		name := "spark-submit"
-		if home := submit.Getenv(a.service.Environ, "SPARK_HOME"); home != "" {
+		if home := a.service.Getenv("SPARK_HOME"); home != "" {
 			name = filepath.Join(home, "bin", name)
 		}
-		launcher, err := launch.Find(name, a.service.Dir, submit.Getenv(a.service.Environ, "PATH"))
+		launcher, err := launch.Find(name, a.service.Dir, a.service.Getenv)
 		if err != nil {
 			return fmt.Errorf("%w\nThe demo needs Spark: pip install pyspark, or run make demo in sparktune's source folder", err)
 		}
@@ -66,7 +66,7 @@ It works in a temporary folder with a store of its own, and leaves your jobs alo
 
 func (a *app) demo(ctx context.Context, dir string, commands demo.Commands, runs int) error {
 	a.service.Dir = dir
-	a.service.Environ = append(slices.Clip(a.service.Environ), "SPARKTUNE_HOME="+filepath.Join(dir, "store"), "SPARKTUNE_DB=", "SPARKTUNE_DISABLE=")
+	a.service.Environ = append(slices.Clip(a.service.Environ), "SPARKTUNE_HOME="+filepath.Join(dir, "store"), "SPARKTUNE_DB=", "SPARKTUNE_DISABLE=", "SPARKTUNE_WEBHOOK=", "SPARKTUNE_LEARN=")
 	shown := submit.Shell(append([]string{"spark-submit"}, commands.Job[1:]...))
 
 	fmt.Fprintln(a.streams.Out, "1. Generating the sample data")

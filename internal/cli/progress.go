@@ -19,6 +19,8 @@ const eraseLine = "\r\x1b[K"
 type progress struct {
 	to   *os.File
 	live bool
+	// label starts each line, where several jobs share the stream.
+	label string
 	// stop ends the ticking; its send returns once the last tick has been written.
 	stop chan struct{}
 }
@@ -61,6 +63,6 @@ func (p *progress) Finished(status tuning.Status, run job.Run) {
 		fmt.Fprint(p.to, eraseLine)
 	}
 	if run.Outcome != job.Running {
-		fmt.Fprintln(p.to, report.RunLine(status, run))
+		fmt.Fprintln(p.to, p.label+report.RunLine(status, run))
 	}
 }

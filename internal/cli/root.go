@@ -79,7 +79,9 @@ production, and takes them back if they go wrong.`,
 	root.SetIn(a.streams.In)
 	root.SetOut(a.streams.Out)
 	root.SetErr(a.streams.Err)
-	root.AddCommand(a.explainCommand(), a.tuneCommand(), a.runCommand(), a.recommendCommand(), a.importCommand(), a.jobsCommand(), a.showCommand(), a.demoCommand(), a.versionCommand())
+	root.AddCommand(a.explainCommand(), a.tuneCommand(), a.runCommand(), a.recommendCommand(), a.importCommand(), a.jobsCommand(), a.showCommand())
+	root.AddCommand(a.controlCommands()...)
+	root.AddCommand(a.forgetCommand(), a.fleetCommand(), a.settleCommand(), a.linkCommand(), a.doctorCommand(), a.demoCommand(), a.versionCommand())
 	return root
 }
 

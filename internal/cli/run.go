@@ -16,20 +16,27 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Runs the job once with its proven settings, records the run, and exits with the job's own code.
 
 If the tuned run fails, the settings are withdrawn, and your own command follows at once where
-repeating the job is safe. If anything is wrong with sparktune itself, your command runs unchanged.`,
+repeating the job is safe. If anything is wrong with sparktune itself, your command runs unchanged.
+
+With --learn the job is tuned on its scheduled runs, and none is added or repeated for that.`,
 		Example: `  sparktune run -- spark-submit --master yarn etl.py 2027-01-31
+  sparktune run --learn -- spark-submit --master yarn etl.py 2027-01-31
   sparktune run --dry-run -- spark-sql -f report.sql`,
 	}
 	wrapsCommand(command)
 	name := command.Flags().String("job", "", "the job's `NAME`, in place of the identity that follows from the command")
 	dryRun := command.Flags().Bool("dry-run", false, "print the command, without its secrets, and run nothing")
-	command.Flags().Bool("learn", false, "record the run and its log's advice, as every run does; this version puts no trials on scheduled runs")
+	learn := learnFlags(command, "let this run carry a cautious trial, or a repair if the last one died of memory")
 	rerunSafe := rerunSafeFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return usagef("name the command to run, as in: sparktune run -- spark-submit etl.py")
 		}
-		submission := tuning.Submission{Argv: args, Job: *name, RerunSafe: rerunSafe()}
+		goal, err := learn()
+		if err != nil {
+			return err
+		}
+		submission := tuning.Submission{Argv: args, Job: *name, RerunSafe: rerunSafe(), Learn: goal}
 		if *dryRun {
 			_, err := fmt.Fprintln(a.streams.Out, submit.Shell(a.service.DryRun(command.Context(), submission)))
 			return err

@@ -44,6 +44,18 @@ func memoryKind(message string, onDriver bool) string {
 	return heapMemory
 }
 
+// DriverFault tells from a cluster's report on a driver which memory it ran out of, if any.
+func DriverFault(report string) job.Fault {
+	switch kind := memoryKind(report, true); {
+	case kind == classMemory:
+		return ""
+	case kind == containerMemory && !mentions(report, "Lost task", "stage failure"):
+		return job.DriverContainerFault
+	default:
+		return job.Fault(kind)
+	}
+}
+
 // exitedWith knows how YARN, Kubernetes and a standalone worker each give an exit code.
 func exitedWith(message, code string) bool {
 	return mentions(message, "Exit status: "+code, "exit code "+code, "exited with code "+code)

@@ -88,3 +88,25 @@ func usageOf(summary *eventlog.Summary, held []eventlog.Executor, conf sparkconf
 	usage.Granted = sparkconf.Granted{Executors: int(usage.executors.peak()), Cores: int(newCurve(cores).peak())}
 	return usage
 }
+
+// Waited is the seconds for which the cluster's queue held the application up, beyond what any start takes.
+func (d *Diagnosis) Waited() float64 {
+	const usualStartMs, registrationMs = 10_000, 30_000
+	manager := d.Conf.Manager()
+	if manager == sparkconf.Local || d.Start == 0 {
+		return 0
+	}
+	ready, served, needed := min(max(d.Ready, d.Start), d.End), d.End, d.End
+	if len(d.Executors) > 0 {
+		served = d.Executors[0].Added
+	}
+	if len(d.Jobs) > 0 {
+		needed = d.Jobs[0].Submitted
+	}
+	waited := ready - d.Start
+	// On these a context does not start until its executors have, or until it has waited long enough.
+	if (manager == sparkconf.YARN || manager == sparkconf.Kubernetes) && !d.Conf.Dynamic() {
+		waited += max(min(served, needed, ready+registrationMs)-ready, 0)
+	}
+	return seconds(max(waited+max(served-max(needed, ready), 0)-usualStartMs, 0))
+}

@@ -86,6 +86,8 @@ func (d *decoder) event(name []byte) event {
 		return executorAdded(d.executorChange())
 	case "SparkListenerExecutorRemoved":
 		return executorRemoved(d.executorChange())
+	case "SparkListenerBlockManagerAdded":
+		return blockManagerAdded(d.executorChange())
 	case "SparkListenerStageExecutorMetrics":
 		return executorMeasured(d.executorChange())
 	case "SparkListenerLogStart", "DBCEventLoggingListenerMetadata":

@@ -1,8 +1,10 @@
 package eventlog
 
+import "cmp"
+
 const driverID = "driver"
 
-// executorChange holds the fields of the three events about one executor.
+// executorChange holds the fields of the events about one executor.
 type executorChange struct {
 	id, host, reason string
 	cores, profile   int
@@ -10,9 +12,10 @@ type executorChange struct {
 }
 
 type (
-	executorAdded    executorChange
-	executorRemoved  executorChange
-	executorMeasured executorChange
+	executorAdded     executorChange
+	executorRemoved   executorChange
+	executorMeasured  executorChange
+	blockManagerAdded executorChange
 )
 
 func (d *decoder) executorChange() (e executorChange) {
@@ -82,3 +85,6 @@ func (e executorMeasured) apply(b *builder) {
 		b.summary.DriverPeakHeap = max(b.summary.DriverPeakHeap, e.heap)
 	}
 }
+
+// apply keeps the first, which is the driver's.
+func (e blockManagerAdded) apply(b *builder) { b.summary.Ready = cmp.Or(b.summary.Ready, e.time) }

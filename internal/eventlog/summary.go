@@ -12,6 +12,8 @@ type Summary struct {
 
 	// Start is the application's start event or, without one, the earliest time in the log.
 	Start int64
+	// Ready is when the driver had its place on the cluster, which on YARN comes after the wait in the queue.
+	Ready int64
 	// End is the application's end event or, without one, the latest time in the log.
 	End   int64
 	Ended bool

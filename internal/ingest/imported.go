@@ -58,7 +58,10 @@ func Sight(summary *eventlog.Summary, location string, environ []string, now tim
 	}
 
 	summaries := []*eventlog.Summary{summary}
-	profile, _ := profileOf(summaries, masker)
+	profile, diagnosis := profileOf(summaries, masker)
+	if summary.Properties[sparkconf.RunKey] != "" {
+		profile.Model = diagnosis.WhatIf() // a search may be waiting for this log
+	}
 	name := summary.Name
 	switch {
 	case strings.HasSuffix(name, redacted):
@@ -80,8 +83,8 @@ func Sight(summary *eventlog.Summary, location string, environ []string, now tim
 		},
 		Run: job.Run{
 			ID: runID, Role: job.Imported, Started: time.UnixMilli(summary.Start), Baseline: profile.Applied,
-			Outcome: job.Outcome(summary.Outcome()), Seconds: float64(max(summary.End-summary.Start, 0)) / 1000,
-			ExitCode: summary.ExitCode, Reason: human.Excerpt(Failure(summaries), 300), Profile: profile,
+			Outcome: profile.Outcome, Seconds: profile.Seconds, Waited: profile.Waited, OwnClock: true,
+			ExitCode: summary.ExitCode, Reason: profile.Failure, Profile: profile,
 			Origin: &job.Origin{Log: masker.Text(location), Attempt: masker.Text(summary.Attempt), Ended: time.UnixMilli(summary.End)},
 		},
 		Launch: summary.Properties[sparkconf.RunKey],

@@ -37,6 +37,8 @@ func profileOf(summaries []*eventlog.Summary, masker *secret.Masker) (profile *j
 		d.AddWorkload(&profile.Workload)
 		addEffects(&profile.Effects, d)
 		profile.Partial = profile.Partial || summary.Partial
+		profile.Outcome, profile.Waited = job.Outcome(summary.Outcome()), profile.Waited+d.Waited()
+		profile.Seconds += d.Seconds() - d.Waited()
 		profile.Fault = cmp.Or(d.Fault(), profile.Fault)
 		profile.CoreSeconds += d.Usage.CoreSeconds
 		profile.GiBSeconds += d.Usage.GiBSeconds
@@ -63,6 +65,7 @@ func profileOf(summaries []*eventlog.Summary, masker *secret.Masker) (profile *j
 			}
 		}
 	}
+	profile.Failure = human.Excerpt(Failure(summaries), 300)
 	profile.Session = distinct(profile.Session)
 	if len(shape) > 0 {
 		profile.Plan = job.Digest(distinct(shape))

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/sparktune/sparktune/internal/human"
 	"github.com/sparktune/sparktune/internal/secret"
@@ -104,8 +105,10 @@ func CheckName(name string) error {
 		return errors.New("the job's name is empty; give it one, or leave the option out")
 	case len(name) > MaxNameLength:
 		return fmt.Errorf("the job's name is longer than %d bytes; shorten it", MaxNameLength)
-	case strings.ContainsFunc(name, unicode.IsControl) || strings.Contains(name, ","):
-		return fmt.Errorf("the job's name %q holds a comma or a control character; remove it", name)
+	case strings.ContainsFunc(name, unicode.IsControl) || strings.Contains(name, ",") || !utf8.ValidString(name):
+		return fmt.Errorf("the job's name %q holds a comma, a control character or a byte that is not UTF-8; remove it", name)
+	case strings.TrimSpace(name) != name:
+		return fmt.Errorf("the job's name %q starts or ends with a space; remove it", name)
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
 // Imported is the role of a run that sparktune knows only from its log. Its Seconds are the
@@ -34,6 +36,7 @@ func (j Job) OnlyImported() bool { return len(j.Command) == 0 }
 func (r Run) Absorb(logged Run) (Run, bool) {
 	switch {
 	case r.Profile == nil:
+	case r.Origin == nil && r.Profile.Partial && r.Profile.AppID == logged.Profile.AppID && logged.Profile.Whole(): // The launch read it too early.
 	case r.Origin == nil:
 		return r, false // The launch read the log itself.
 	case r.Profile.AppID != logged.Profile.AppID:
@@ -49,8 +52,23 @@ func (r Run) Absorb(logged Run) (Run, bool) {
 		return logged, true
 	}
 	r.Profile, r.Origin = logged.Profile, logged.Origin
+	switch {
+	case r.Handed:
+		r.Outcome = Unknown // An earlier attempt may have settled it otherwise.
+		r.SettleByLog()
+	case r.Outcome == Unknown:
+		r.SettleByLog()
+	case r.Outcome == Running: // its launcher will have the last word
+	case r.ClusterMode():
+		r.TimeByLog()
+	case r.Waited == 0 && r.Profile.Waited < r.Seconds:
+		r.Seconds, r.Waited = r.Seconds-r.Profile.Waited, r.Profile.Waited
+	}
 	return r, true
 }
+
+// ClusterMode reports whether the run's driver ran on the cluster.
+func (r Run) ClusterMode() bool { return sparkconf.Conf{Values: r.Baseline}.ClusterMode() }
 
 // supersedes prefers a later attempt, and a fuller copy of the same one.
 func (r Run) supersedes(other Run) bool {

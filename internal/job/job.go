@@ -2,6 +2,8 @@
 package job
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/sparktune/sparktune/internal/space"
@@ -27,6 +29,57 @@ type Job struct {
 
 	// Traits describe the current code, and are forgotten when it changes.
 	Traits Traits `json:"traits"`
+	Source Source `json:"source,omitzero"`
+	// Overridden lists the keys that logs have shown the current code to set for itself.
+	Overridden []string `json:"overridden,omitempty"`
+
+	Controls Controls `json:"controls,omitzero"`
+	// Learns is the goal that it was last given under --learn.
+	Learns *Goal   `json:"learns,omitempty"`
+	Repair *Repair `json:"repair,omitempty"`
+	Lease  Lease   `json:"lease,omitzero"`
+}
+
+// Conf is the user's own configuration, as far as tuning it goes.
+func (j Job) Conf() sparkconf.Conf {
+	return sparkconf.Conf{Values: j.Baseline, Version: j.Version, Python: strings.HasSuffix(j.Identity.Application, ".py")}
+}
+
+// Source is what a job's code shows, kept so that any host can carry its search on.
+type Source struct {
+	// Readable is set when the code is text, so that PartitionSensitive means something.
+	Readable           bool `json:"readable,omitempty"`
+	PartitionSensitive bool `json:"partition_sensitive,omitempty"`
+	// Sets lists the keys that its SQL or its session options set.
+	Sets []string `json:"sets,omitempty"`
+}
+
+// Controls are the user's word on a job.
+type Controls struct {
+	Paused bool `json:"paused,omitempty"`
+	// Pinned keeps the job's settings as they are, and PinnedKeys keeps some keys at the user's values.
+	Pinned     bool     `json:"pinned,omitempty"`
+	PinnedKeys []string `json:"pinned_keys,omitempty"`
+	// Since is when it was last reset. Nothing earlier counts.
+	Since time.Time `json:"since,omitzero"`
+}
+
+// Repair is settings that keep a job from dying of memory. Nothing is proven of their speed.
+type Repair struct {
+	Settings sparkconf.Settings `json:"settings"`
+	// Baseline is what they repair.
+	Baseline sparkconf.Settings `json:"baseline"`
+	Attempts int                `json:"attempts"`
+	// Worked is set once a run has succeeded with them.
+	Worked bool `json:"worked,omitempty"`
+	// GivenUp is set once they have failed too, and no others are left to try.
+	GivenUp bool `json:"given_up,omitempty"`
+}
+
+// Lease keeps other hosts from a job while tune runs it.
+type Lease struct {
+	Holder string    `json:"holder"`
+	Until  time.Time `json:"until"`
 }
 
 // Context is what a measurement holds for.
@@ -58,10 +111,14 @@ type Recommendation struct {
 	// Errors is how many failed queries the job swallows with its own settings.
 	Errors int     `json:"errors,omitempty"`
 	Lesson *Lesson `json:"lesson,omitempty"`
+	// Improves names the recommendation that it was measured against, in place of the baseline.
+	Improves string `json:"improves,omitempty"`
 
 	// Withdrawn is zero while the recommendation stands.
 	Withdrawn       time.Time `json:"withdrawn,omitzero"`
 	WithdrawnReason string    `json:"withdrawn_reason,omitempty"`
+	// Regressed is set when it was withdrawn for doing worse than the baseline.
+	Regressed bool `json:"regressed,omitempty"`
 }
 
 // Lesson is what a search found beyond its first trial, for similar jobs to try.
@@ -73,27 +130,30 @@ type Lesson struct {
 }
 
 // Mismatch says why a recommendation does not hold in a context, or is "".
-func (r Recommendation) Mismatch(now Context) string {
-	if reason := r.SetUpMismatch(now); reason != "" {
+func (r Recommendation) Mismatch(now Context) string { return r.Context.Mismatch(now, r.Settings) }
+
+// Mismatch says why what was measured of some settings does not hold in another context, or is "".
+func (c Context) Mismatch(now Context, settings sparkconf.Settings) string {
+	if reason := c.SetUpMismatch(now, settings); reason != "" {
 		return reason
 	}
-	if r.Code != now.Code {
+	if c.Code != now.Code {
 		return "the job's code has changed"
 	}
 	return ""
 }
 
 // SetUpMismatch is Mismatch for everything but the code.
-func (r Recommendation) SetUpMismatch(now Context) string {
-	for _, key := range r.Baseline.Merge(now.Baseline).Keys() {
+func (c Context) SetUpMismatch(now Context, settings sparkconf.Settings) string {
+	for _, key := range c.Baseline.Merge(now.Baseline).Keys() {
 		// Other keys are in a baseline only because some space file lists them.
 		_, catalogued := sparkconf.Lookup(key)
-		if _, recommended := r.Settings[key]; (catalogued || recommended) && r.Baseline[key] != now.Baseline[key] {
+		if _, recommended := settings[key]; (catalogued || recommended) && c.Baseline[key] != now.Baseline[key] {
 			return key + " has changed"
 		}
 	}
-	if !r.Version.SameLine(now.Version) {
-		return "Spark's version has changed from " + r.Version.String() + " to " + now.Version.String()
+	if !c.Version.SameLine(now.Version) {
+		return "Spark's version has changed from " + c.Version.String() + " to " + now.Version.String()
 	}
 	return ""
 }
@@ -107,6 +167,24 @@ type Evidence struct {
 	Baseline Measure          `json:"baseline"`
 	Tuned    Measure          `json:"tuned"`
 	Prices   sparkconf.Prices `json:"prices,omitzero"`
+
+	// The measures are for this Input. Time grows by Elasticity for each share that the input does.
+	Input      Input   `json:"input,omitzero"`
+	Elasticity float64 `json:"elasticity,omitempty"`
+	// Noise is the deviation of the logarithm of one run's time.
+	Noise float64 `json:"noise,omitempty"`
+	// OwnClock is as in Run.
+	OwnClock bool `json:"own_clock,omitempty"`
+	// OwnSeconds is the baseline's time by the application's own clock, or zero if that is not known.
+	OwnSeconds float64 `json:"own_seconds,omitempty"`
+	// Slowdown is how many times the baseline's time the goal allowed, or zero for any.
+	Slowdown float64 `json:"slowdown,omitempty"`
+}
+
+// Claim puts the gain in words.
+func (e Evidence) Claim() string {
+	comparative := map[Objective]string{Time: "faster", Cost: "cheaper", Balanced: "better in time and cost"}[e.Objective]
+	return fmt.Sprintf("%.2fx %s (90%% interval %.2fx to %.2fx)", e.Gain.Estimate, comparative, e.Gain.Low, e.Gain.High)
 }
 
 // Interval is an estimate with its 90% confidence interval.

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/google/uuid"
@@ -10,7 +11,7 @@ import (
 	"github.com/sparktune/sparktune/internal/whatif"
 )
 
-// Run is one execution of a job. A finished run never changes.
+// Run is one execution of a job. Once its outcome is known, only a log can add to it.
 type Run struct {
 	ID       string    `json:"id"`
 	JobID    string    `json:"job"`
@@ -20,12 +21,28 @@ type Run struct {
 	// Settings are what sparktune laid over the Baseline; there are none in a run of the user's own.
 	Settings sparkconf.Settings `json:"settings"`
 	Baseline sparkconf.Settings `json:"baseline"`
+	// Code is as in Context.
+	Code string `json:"code,omitempty"`
+	// RecommendationID names the recommendation whose settings these are.
+	RecommendationID string `json:"recommendation,omitempty"`
+	// Learning is set for a scheduled run under --learn, and Handed for one whose settings went to another launcher.
+	Learning bool `json:"learning,omitempty"`
+	Handed   bool `json:"handed,omitempty"`
+	// Unstamped is set when it was the user's exact command, so that only its time tells which log is its.
+	Unstamped bool `json:"unstamped,omitempty"`
 
 	Outcome Outcome `json:"outcome"`
-	// Seconds runs from the launcher's start to its exit.
+	// Seconds runs from the launcher's start to its exit or, if OwnClock is set, is the application's own time.
+	// Waited is the time in the cluster's queue, which Seconds leaves out.
 	Seconds  float64 `json:"seconds"`
+	OwnClock bool    `json:"own_clock,omitempty"`
+	Waited   float64 `json:"waited,omitempty"`
 	ExitCode int     `json:"exit_code"`
 	Reason   string  `json:"reason,omitempty"`
+	// Fault is why it died, where something other than its log tells.
+	Fault Fault `json:"fault,omitempty"`
+	// Largest is the largest container that the cluster's manager said it had room for, if it was asked.
+	Largest sparkconf.Caps `json:"largest,omitzero"`
 	// Starved is set when it was stopped without having had an executor.
 	Starved bool `json:"starved,omitempty"`
 	// Profile is nil when the run's event log could not be read.
@@ -40,6 +57,51 @@ func NewID() string { return uuid.Must(uuid.NewV7()).String() }
 // Tuned reports whether the run had settings other than the user's own.
 func (r Run) Tuned() bool { return len(r.Settings) > 0 }
 
+// Experiment reports whether tune launched the run, as opposed to the job's schedule.
+func (r Run) Experiment() bool { return r.SearchID != "" && !r.Learning }
+
+// Open reports whether the run's outcome has yet to be found out.
+func (r Run) Open() bool { return r.Outcome == Running || r.Outcome == Unknown }
+
+// Cause is why the run, or parts of it, died.
+func (r Run) Cause() Fault {
+	if r.Profile == nil || r.Fault == DriverContainerFault {
+		return r.Fault
+	}
+	return cmp.Or(r.Profile.Fault, r.Fault)
+}
+
+// Granted is the most that the run held, or zero without a log.
+func (r Run) Granted() sparkconf.Granted {
+	if r.Profile == nil {
+		return sparkconf.Granted{}
+	}
+	return r.Profile.Workload.Granted
+}
+
+// Room is the largest container that could be scheduled at the time, as far as the cluster or the log said.
+func (r Run) Room() sparkconf.Caps {
+	if r.Profile == nil {
+		return r.Largest
+	}
+	return r.Largest.Tighter(r.Profile.Cluster)
+}
+
+// TimeByLog takes the run's time from its log.
+func (r *Run) TimeByLog() {
+	r.Seconds, r.Waited, r.OwnClock = r.Profile.Seconds, r.Profile.Waited, true
+}
+
+// SettleByLog gives an open run the outcome that its log shows, if any.
+func (r *Run) SettleByLog() {
+	if r.Open() && r.Profile != nil && (r.Profile.Outcome == Succeeded || r.Profile.Outcome == Failed) {
+		r.Outcome, r.Reason = r.Profile.Outcome, r.Profile.Failure
+		if r.TimeByLog(); r.Profile.Effects.KilledOnCluster {
+			r.Outcome = Cancelled
+		}
+	}
+}
+
 // Role is why a run was launched.
 type Role string
 
@@ -51,6 +113,8 @@ const (
 	// Confirmation is a fresh run of the best trial, or of the baseline beside it.
 	Confirmation Role = "confirmation"
 	Production   Role = "production"
+	// Repaired is a scheduled run with the settings of a Repair.
+	Repaired Role = "repair"
 	// Fallback is the user's exact command, after a tuned production run failed.
 	Fallback Role = "fallback"
 )
@@ -77,6 +141,11 @@ type Profile struct {
 	AppID   string            `json:"app_id"`
 	Version sparkconf.Version `json:"spark_version"`
 	Partial bool              `json:"partial,omitempty"`
+	// Outcome and Failure are as far as the log shows. Seconds is the application's time, less what it Waited in a queue.
+	Outcome Outcome `json:"outcome,omitempty"`
+	Failure string  `json:"failure,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+	Waited  float64 `json:"waited,omitempty"`
 	// Applied holds the tunable settings that Spark ran with, and Session the keys that the job then set.
 	Applied sparkconf.Settings `json:"applied,omitempty"`
 	Session []string           `json:"session,omitempty"`
@@ -93,7 +162,7 @@ type Profile struct {
 	Workload space.Workload `json:"workload"`
 	Effects  Effects        `json:"effects"`
 	Findings []Finding      `json:"findings,omitempty"`
-	// Model predicts the run under other settings. An imported run has none.
+	// Model predicts the run under other settings. One that sparktune had no part in has none.
 	Model *whatif.Model `json:"model,omitempty"`
 	// Cluster is what the log shows of the cluster's limits.
 	Cluster sparkconf.Caps `json:"cluster,omitzero"`
@@ -113,9 +182,14 @@ const (
 	DriverFault    Fault = "out-of-memory-driver"
 	BroadcastFault Fault = "out-of-memory-broadcast"
 	PythonFault    Fault = "out-of-memory-python"
+	// DriverContainerFault leaves no trace in a log, and no rule finds it.
+	DriverContainerFault Fault = "out-of-memory-driver-container"
 	// ClusterFault is the loss of executors or of their files, for reasons that no setting explains.
 	ClusterFault Fault = "lost-executor"
 )
+
+// OfMemory reports whether the fault is a lack of memory.
+func (f Fault) OfMemory() bool { return f != "" && f != ClusterFault }
 
 // Effects are the facts of a log that the safety rules rest on.
 type Effects struct {
@@ -150,6 +224,31 @@ type Finding struct {
 // count, through pruning or a cache, so one that agrees is enough.
 func (p *Profile) SameInput(other *Profile) bool {
 	return p.InputRows == other.InputRows || p.InputBytes > 0 && p.InputBytes == other.InputBytes
+}
+
+// Input is how much a run read. It is zero where that is not known.
+type Input struct {
+	Bytes int64 `json:"bytes,omitempty"`
+	Rows  int64 `json:"rows,omitempty"`
+}
+
+// Input is zero for a run that may not have read all of it.
+func (r Run) Input() Input {
+	if r.Outcome != Succeeded || !r.Profile.Whole() {
+		return Input{}
+	}
+	return Input{r.Profile.InputBytes, r.Profile.InputRows}
+}
+
+// Over is one input's size over another's, or 1 where they cannot be compared.
+func (i Input) Over(other Input) float64 {
+	switch {
+	case i.Bytes > 0 && other.Bytes > 0:
+		return float64(i.Bytes) / float64(other.Bytes)
+	case i.Rows > 0 && other.Rows > 0:
+		return float64(i.Rows) / float64(other.Rows)
+	}
+	return 1
 }
 
 // Whole reports whether there is a profile, and from a complete log.

@@ -63,7 +63,7 @@ func (g Goal) Or(other Goal) Goal {
 	}
 }
 
-// Search is one use of tune, which may span interruptions.
+// Search is one use of tune, which may span interruptions, or a series of scheduled runs under --learn.
 type Search struct {
 	ID      string    `json:"id"`
 	JobID   string    `json:"job"`
@@ -78,4 +78,31 @@ type Search struct {
 	Conclusion string    `json:"conclusion,omitempty"`
 	// Kept is set when it ran its course and proved nothing better than the baseline.
 	Kept bool `json:"kept,omitempty"`
+	// Answered is set when it ran its course, and its answer holds for this Plan and for inputs near its Largest.
+	// Reopened then says why that is no longer so.
+	Answered bool   `json:"answered,omitempty"`
+	Plan     string `json:"plan,omitempty"`
+	Largest  Input  `json:"largest,omitzero"`
+	Reopened string `json:"reopened,omitempty"`
+
+	// Learning is nil for a search of tune's.
+	Learning *Learning `json:"learning,omitempty"`
+}
+
+// Learning is the state of a search that rides on scheduled runs.
+type Learning struct {
+	// Next is decided when a run ends, so that no job waits for it. The run that takes it leaves nil.
+	Next *Step `json:"next,omitempty"`
+	// Base names the recommendation that stands in for the user's settings, if the job had one.
+	Base string `json:"base,omitempty"`
+}
+
+// Step is a search's next launch.
+type Step struct {
+	Role     Role               `json:"role"`
+	Settings sparkconf.Settings `json:"settings,omitempty"`
+	// StopAfter is when the run becomes hopeless; zero means never.
+	StopAfter time.Duration `json:"-"`
+	// Why tells the user where the settings came from.
+	Why string `json:"why"`
 }

@@ -11,9 +11,11 @@ import (
 	"syscall"
 )
 
-// Find returns the executable that a name means in a folder and on a PATH. It passes over
-// sparktune itself, which may stand on the PATH under Spark's names.
-func Find(name, dir, searchPath string) (string, error) {
+// Find returns the executable that a name means in a folder and on a PATH. It passes over sparktune itself, which
+// may stand on the PATH under Spark's names. Behind such a link it also looks in SPARK_HOME, and then where Spark
+// was when the link was made, since cron's PATH has no Spark on it.
+func Find(name, dir string, getenv func(string) string) (string, error) {
+	var links []string
 	inDir := func(path string) string {
 		if filepath.IsAbs(path) {
 			return path
@@ -25,24 +27,36 @@ func Find(name, dir, searchPath string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("cannot run %s: %w; check the path", name, err)
 		}
-		if !isSelf(path) {
+		if !IsSelf(path) {
 			return path, nil
 		}
-		name = filepath.Base(name)
+		name, links = filepath.Base(name), append(links, path)
 	}
-	for _, folder := range filepath.SplitList(searchPath) {
-		if path, err := exec.LookPath(inDir(filepath.Join(folder, name))); err == nil && !isSelf(path) {
+	for _, folder := range filepath.SplitList(getenv("PATH")) {
+		if path, err := exec.LookPath(inDir(filepath.Join(folder, name))); err == nil && !IsSelf(path) {
 			return path, nil
+		} else if err == nil {
+			links = append(links, path)
+		}
+	}
+	for _, link := range links {
+		remembered, _ := os.Readlink(behind(link))
+		for _, path := range []string{filepath.Join(getenv("SPARK_HOME"), "bin", name), remembered} {
+			if _, err := exec.LookPath(path); err == nil && filepath.IsAbs(path) && !IsSelf(path) {
+				return path, nil
+			}
 		}
 	}
 	return "", fmt.Errorf("%s was not found on PATH; add Spark's bin folder to PATH, or give the command's full path", name)
 }
 
-func isSelf(path string) bool {
+// IsSelf reports whether a path leads to sparktune: this one, or another copy that would hand the job straight back.
+func IsSelf(path string) bool {
 	executable, _ := os.Executable()
 	self, _ := os.Stat(executable)
 	other, err := os.Stat(path)
-	return err == nil && os.SameFile(self, other)
+	target, _ := filepath.EvalSymlinks(path)
+	return err == nil && (os.SameFile(self, other) || filepath.Base(target) == "sparktune")
 }
 
 // Become replaces this process with a command, so that nothing of sparktune is left between it and

@@ -88,7 +88,7 @@ func (p *Process) run(spec Spec, started chan<- error) {
 		started <- err
 		return
 	}
-	defer guard(p.target())()
+	defer OnDeath([]string{"kill", "-s", "KILL", "--", fmt.Sprint(p.target())}, spec.Environ)()
 	started <- nil
 
 	_ = command.Wait() // the state tells all
@@ -101,11 +101,11 @@ func (p *Process) run(spec Spec, started chan<- error) {
 	}
 }
 
-// guard kills the target if sparktune dies first, until the function that it returns is called.
+// OnDeath runs a command if sparktune dies, until the function that it returns is called.
 // It waits on a pipe that the kernel closes, so it needs no help from a process that was killed.
-func guard(target int) (dismiss func()) {
-	watcher := exec.Command(shell, "-c", `trap '' INT TERM HUP QUIT; read -r _ || kill -s KILL -- "$0"`, fmt.Sprint(target))
-	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+func OnDeath(argv, environ []string) (dismiss func()) {
+	watcher := exec.Command(shell, append([]string{"-c", `trap '' INT TERM HUP QUIT; read -r _ || "$@"`, "guard"}, argv...)...)
+	watcher.Env, watcher.SysProcAttr = environ, &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := watcher.StdinPipe()
 	if err != nil || watcher.Start() != nil {
 		return func() {}

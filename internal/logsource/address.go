@@ -37,7 +37,7 @@ func (a address) String() string {
 func (a address) root() string { return path.Clean("./" + path.Clean("/"+a.Path)) }
 
 // localPath returns the file that a path or a file: URL names, and false for any other URL.
-func (s Site) localPath(location string) (string, bool) {
+func localPath(location, dir string) (string, bool) {
 	scheme, rest, _ := strings.Cut(location, ":")
 	if strings.HasPrefix(rest, "/") && !strings.Contains(scheme, "/") {
 		if scheme != "file" {
@@ -48,5 +48,5 @@ func (s Site) localPath(location string) (string, bool) {
 	if filepath.IsAbs(location) {
 		return filepath.Clean(location), true
 	}
-	return filepath.Join(s.Dir, location), true
+	return filepath.Join(dir, location), true
 }

@@ -17,6 +17,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/sparktune/sparktune/internal/remote"
 )
 
 const azureAPIVersion = "2021-08-06"
@@ -34,12 +36,12 @@ type azureContainer struct {
 	bearer    string
 }
 
-func openAzure(ctx context.Context, at address, site Site) (folder, error) {
+func openAzure(ctx context.Context, at address, site remote.Site) (folder, error) {
 	account, _, _ := strings.Cut(at.Host, ".")
 	if at.User.Username() == "" || account == "" {
 		return folder{}, fmt.Errorf("it names no container; write %s://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH", at.Scheme)
 	}
-	conf, err := site.hadoopConf()
+	conf, err := site.HadoopConf()
 	if err != nil {
 		return folder{}, err
 	}
@@ -58,7 +60,7 @@ func openAzure(ctx context.Context, at address, site Site) (folder, error) {
 	if container.key, err = base64.StdEncoding.DecodeString(key); err != nil {
 		return folder{}, errors.New("the account key is not in base64; check AZURE_STORAGE_KEY")
 	}
-	if container.transport, err = newTransport(ctx, site); err != nil {
+	if container.transport, err = site.Transport(ctx); err != nil {
 		return folder{}, err
 	}
 	found, err := listTree(container, at.root())
@@ -122,8 +124,8 @@ func (c azureContainer) get(below string, query url.Values) (io.ReadCloser, erro
 	maps.Copy(query, c.signature)
 	target := c.location
 	target.Path, target.RawQuery = target.Path+below, strings.ReplaceAll(query.Encode(), "+", "%20")
-	body, err := get(c.ctx, c.transport, &target, c.authorize)
-	switch status := statusOf(err); {
+	body, err := remote.Request{URL: &target, Authorize: c.authorize}.Send(c.ctx, c.transport)
+	switch status := remote.StatusOf(err); {
 	case status == http.StatusNotFound:
 		err = fmt.Errorf("%w; check the container and the path", err)
 	case status >= 400 && status < 500:

@@ -7,22 +7,23 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
-	"os/user"
 	"slices"
 	"strings"
 
 	"github.com/colinmarc/hdfs/v2"
+
+	"github.com/sparktune/sparktune/internal/remote"
 )
 
 const defaultNameNodePort = "8020"
 
-func openHDFS(ctx context.Context, at address, site Site) (folder, error) {
-	conf, err := site.hadoopConf()
+func openHDFS(ctx context.Context, at address, site remote.Site) (folder, error) {
+	conf, err := site.HadoopConf()
 	if err != nil {
 		return folder{}, err
 	}
 	options := hdfs.ClientOptionsFromConf(conf)
-	options.NamenodeDialFunc, options.DatanodeDialFunc = dial(ctx), dial(ctx)
+	options.NamenodeDialFunc, options.DatanodeDialFunc = remote.Dial(ctx), remote.Dial(ctx)
 	if at.Host != "" {
 		if options.Addresses = conf.NamenodesForNameservice(at.Host); options.Addresses == nil {
 			options.Addresses = []string{at.Host}
@@ -38,8 +39,8 @@ func openHDFS(ctx context.Context, at address, site Site) (folder, error) {
 	}
 	logOut := func() {}
 	if options.KerberosClient == nil {
-		options.User = cmp.Or(at.User.Username(), site.Getenv("HADOOP_USER_NAME"), localUser(site))
-	} else if options.KerberosClient, err = site.kerberos(); err != nil {
+		options.User = cmp.Or(at.User.Username(), site.HadoopUser())
+	} else if options.KerberosClient, err = site.Kerberos(); err != nil {
 		return folder{}, err
 	} else {
 		logOut = options.KerberosClient.Destroy
@@ -53,14 +54,6 @@ func openHDFS(ctx context.Context, at address, site Site) (folder, error) {
 		_ = client.Close() // Nothing was written.
 		logOut()
 	}}, nil
-}
-
-// localUser also works for a directory's users, whom a static binary cannot look up.
-func localUser(site Site) string {
-	if current, err := user.Current(); err == nil {
-		return current.Username
-	}
-	return site.Getenv("USER")
 }
 
 // hdfsFiles is HDFS from its root.

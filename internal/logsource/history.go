@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -15,8 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jcmturner/gokrb5/v8/client"
-	"github.com/jcmturner/gokrb5/v8/spnego"
+	"github.com/sparktune/sparktune/internal/remote"
 )
 
 const (
@@ -26,13 +24,10 @@ const (
 
 // historyServer is Spark's History Server, which gives each attempt's log as a zip.
 type historyServer struct {
-	ctx       context.Context
-	site      Site
-	transport *http.Transport
+	ctx    context.Context
+	client *remote.Negotiator
 	// at is the server's root, with the user and the query that every request carries.
 	at address
-	// kerberos is set, during the listing, once the server has asked for it.
-	kerberos *client.Client
 }
 
 type historyApplication struct {
@@ -45,15 +40,16 @@ type historyApplication struct {
 	}
 }
 
-func openHistoryServer(ctx context.Context, at address, site Site, window Window) (found folder, err error) {
+func openHistoryServer(ctx context.Context, at address, site remote.Site, window Window) (found folder, err error) {
 	var appID, attempt string
 	at.Path, appID, attempt = splitLink(at.Path)
-	server := &historyServer{ctx: ctx, site: site, at: at}
-	if server.transport, err = newTransport(ctx, site); err != nil {
+	transport, err := site.Transport(ctx)
+	if err != nil {
 		return folder{}, err
 	}
+	server := &historyServer{ctx: ctx, client: &remote.Negotiator{Site: site, Transport: transport}, at: at}
 	files := newTree(func(key string) (io.ReadCloser, error) { return server.get("/"+key+"/logs", nil) })
-	found = folder{fsys: files, root: ".", release: server.close}
+	found = folder{fsys: files, root: ".", release: server.client.Close}
 	applications := make([]historyApplication, 1)
 	if appID != "" {
 		err = server.getJSON("/"+appID, nil, &applications[0])
@@ -85,13 +81,6 @@ func splitLink(path string) (root, appID, attempt string) {
 	}
 	root, _, _ = strings.Cut(path, "/api/v1")
 	return root, "", ""
-}
-
-func (h *historyServer) close() {
-	h.transport.CloseIdleConnections()
-	if h.kerberos != nil {
-		h.kerberos.Destroy()
-	}
 }
 
 // applications may list one twice. The API has no cursor, so pages come from lowering the latest end time.
@@ -129,12 +118,6 @@ func (h *historyServer) applications(window Window) (all []historyApplication, e
 
 func (h *historyServer) getJSON(below string, query url.Values, into any) error {
 	body, err := h.get(below, query)
-	if refused, _ := errors.AsType[refusal](err); h.kerberos == nil && refused.status == http.StatusUnauthorized &&
-		strings.Contains(strings.Join(refused.header.Values("WWW-Authenticate"), ","), "Negotiate") {
-		if h.kerberos, err = h.site.kerberos(); err == nil {
-			body, err = h.get(below, query)
-		}
-	}
 	if err != nil {
 		return err
 	}
@@ -149,8 +132,8 @@ func (h *historyServer) get(below string, query url.Values) (io.ReadCloser, erro
 	parameters := h.at.Query()
 	maps.Copy(parameters, query)
 	target := url.URL{Scheme: h.at.Scheme, Host: h.at.Host, Path: strings.TrimSuffix(h.at.Path, "/") + "/api/v1/applications" + below, RawQuery: parameters.Encode()}
-	body, err := get(h.ctx, h.transport, &target, h.authorize)
-	switch statusOf(err) {
+	body, err := h.client.Send(h.ctx, remote.Request{URL: &target, Authorize: h.authorize})
+	switch remote.StatusOf(err) {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		err = fmt.Errorf("%w; check SPARKTUNE_HISTORY_USER and SPARKTUNE_HISTORY_PASSWORD, or SPARKTUNE_HISTORY_TOKEN", err)
 	case http.StatusNotFound:
@@ -161,12 +144,10 @@ func (h *historyServer) get(below string, query url.Values) (io.ReadCloser, erro
 
 func (h *historyServer) authorize(request *http.Request) error {
 	password, _ := h.at.User.Password()
-	user, token := cmp.Or(h.at.User.Username(), h.site.Getenv("SPARKTUNE_HISTORY_USER")), h.site.Getenv("SPARKTUNE_HISTORY_TOKEN")
+	user, token := cmp.Or(h.at.User.Username(), h.client.Site.Getenv("SPARKTUNE_HISTORY_USER")), h.client.Site.Getenv("SPARKTUNE_HISTORY_TOKEN")
 	switch {
-	case h.kerberos != nil:
-		return spnego.SetSPNEGOHeader(h.kerberos, request, "HTTP/"+request.URL.Hostname())
 	case user != "":
-		request.SetBasicAuth(user, cmp.Or(password, h.site.Getenv("SPARKTUNE_HISTORY_PASSWORD")))
+		request.SetBasicAuth(user, cmp.Or(password, h.client.Site.Getenv("SPARKTUNE_HISTORY_PASSWORD")))
 	case token != "":
 		request.Header.Set("Authorization", "Bearer "+token)
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/sparktune/sparktune/internal/remote"
 )
 
 // s3Account is how to reach a bucket in a store that speaks S3's protocol.
@@ -27,7 +29,7 @@ type s3Account struct {
 	variables string
 }
 
-func awsAccount(bucket string, site Site, conf map[string]string) s3Account {
+func awsAccount(bucket string, site remote.Site, conf map[string]string) s3Account {
 	setting := func(name string) string { return cmp.Or(conf["fs.s3a.bucket."+bucket+"."+name], conf["fs.s3a."+name]) }
 	account := s3Account{
 		bucket:    bucket,
@@ -43,12 +45,12 @@ func awsAccount(bucket string, site Site, conf map[string]string) s3Account {
 	// A pod's or a task's role does not come from the instance's metadata service.
 	hasRole := site.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")+site.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI")+site.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") != ""
 	if hasRole || !strings.EqualFold(site.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
-		account.providers = append(account.providers, &credentials.IAM{Client: &http.Client{Timeout: connectLimit / 4}})
+		account.providers = append(account.providers, &credentials.IAM{Client: &http.Client{Timeout: remote.ConnectLimit / 4}})
 	}
 	return account
 }
 
-func ossAccount(host string, site Site, conf map[string]string) s3Account {
+func ossAccount(host string, site remote.Site, conf map[string]string) s3Account {
 	setting := func(name string) string { return conf["fs.oss."+name] }
 	bucket, endpoint, _ := strings.Cut(host, ".")
 	return s3Account{
@@ -60,7 +62,7 @@ func ossAccount(host string, site Site, conf map[string]string) s3Account {
 	}
 }
 
-func googleAccount(bucket string, site Site) s3Account {
+func googleAccount(bucket string, site remote.Site) s3Account {
 	return s3Account{
 		bucket:    bucket,
 		endpoint:  cmp.Or(site.Getenv("GCS_ENDPOINT"), "storage.googleapis.com"),
@@ -79,8 +81,8 @@ func keysIn(lookUp func(string) string, id, secret, token string) credentials.Va
 	return credentials.Value{AccessKeyID: lookUp(id), SecretAccessKey: lookUp(secret), SessionToken: lookUp(token)}
 }
 
-func openS3(ctx context.Context, at address, site Site) (folder, error) {
-	conf, err := site.hadoopConf()
+func openS3(ctx context.Context, at address, site remote.Site) (folder, error) {
+	conf, err := site.HadoopConf()
 	if err != nil {
 		return folder{}, err
 	}
@@ -96,7 +98,7 @@ func openS3(ctx context.Context, at address, site Site) (folder, error) {
 	if secret, given := at.User.Password(); given {
 		account.keys = credentials.Value{AccessKeyID: at.User.Username(), SecretAccessKey: secret}
 	}
-	transport, err := newTransport(ctx, site)
+	transport, err := site.Transport(ctx)
 	if err != nil {
 		return folder{}, err
 	}
@@ -117,7 +119,7 @@ func (a s3Account) connect(transport http.RoundTripper) (*minio.Client, error) {
 	if err != nil || endpoint.Host == "" {
 		return nil, fmt.Errorf("its endpoint is missing or is no URL; check %s", a.variables)
 	}
-	options := &minio.Options{Secure: endpoint.Scheme != "http", Transport: transport, Region: a.region, MaxRetries: httpTries}
+	options := &minio.Options{Secure: endpoint.Scheme != "http", Transport: transport, Region: a.region, MaxRetries: remote.Tries}
 	switch {
 	case a.keys.AccessKeyID != "":
 		options.Creds = credentials.NewStaticV4(a.keys.AccessKeyID, a.keys.SecretAccessKey, a.keys.SessionToken)
@@ -174,7 +176,7 @@ func (b s3Bucket) explain(err error) error {
 	refused, answered := errors.AsType[minio.ErrorResponse](err)
 	switch {
 	case !answered:
-		return networkError(err)
+		return remote.NetworkError(err)
 	case refused.StatusCode == http.StatusNotFound:
 		return fmt.Errorf("the server answered %s; check the bucket and the path", refused.Code)
 	}

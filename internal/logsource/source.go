@@ -13,13 +13,8 @@ import (
 	"time"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
+	"github.com/sparktune/sparktune/internal/remote"
 )
-
-// Site is the machine that logs are read from. Its environment holds the endpoints and the credentials.
-type Site struct {
-	Dir    string
-	Getenv func(name string) string
-}
 
 // Window bounds the times at which runs started: from Since, and before Until. A zero time is no bound.
 type Window struct{ Since, Until time.Time }
@@ -57,27 +52,36 @@ type folder struct {
 
 // Open lists the logs at a path or a URL, leaving out those that it can tell started outside the
 // window. Its connections last until ctx ends or it is closed. No error holds a credential.
-func Open(ctx context.Context, location string, site Site, window Window) (*Source, error) {
-	source := &Source{}
-	var err error
-	if local, isLocal := site.localPath(location); isLocal {
-		source.Location, source.folder = local, localFolder(local)
-	} else {
-		var remote address
-		if remote, err = parseAddress(location); err != nil {
-			return nil, err
-		}
-		source.Location = remote.String()
-		source.folder, err = openRemote(ctx, remote, site, window)
+func Open(ctx context.Context, location string, site remote.Site, window Window) (*Source, error) {
+	source, err := connect(ctx, location, site, window)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		source.Logs, err = source.list(window)
+	if source.Logs, err = source.list(window); err != nil {
+		source.Close()
+		return nil, source.unreadable(ctx, err)
 	}
-	if err == nil {
-		return source, nil
+	return source, nil
+}
+
+func connect(ctx context.Context, location string, site remote.Site, window Window) (*Source, error) {
+	if local, isLocal := localPath(location, site.Dir); isLocal {
+		return &Source{Location: local, folder: localFolder(local)}, nil
 	}
-	source.Close()
-	return nil, fmt.Errorf("cannot read %s: %w", source.Location, cmp.Or(ctx.Err(), err))
+	at, err := parseAddress(location)
+	if err != nil {
+		return nil, err
+	}
+	source := &Source{Location: at.String()}
+	if source.folder, err = openRemote(ctx, at, site, window); err != nil {
+		source.Close()
+		return nil, source.unreadable(ctx, err)
+	}
+	return source, nil
+}
+
+func (s *Source) unreadable(ctx context.Context, err error) error {
+	return fmt.Errorf("cannot read %s: %w", s.Location, cmp.Or(ctx.Err(), err))
 }
 
 // pathAdvice drops the path from a file system's error, since the caller names the location.
@@ -99,7 +103,7 @@ func localFolder(location string) folder {
 	return folder{fsys: os.DirFS(parent), root: cmp.Or(name, ".")}
 }
 
-func openRemote(ctx context.Context, at address, site Site, window Window) (folder, error) {
+func openRemote(ctx context.Context, at address, site remote.Site, window Window) (folder, error) {
 	switch at.Scheme {
 	case "hdfs":
 		return openHDFS(ctx, at, site)

@@ -15,20 +15,20 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/fstest"
 	"time"
 
+	"github.com/sparktune/sparktune/internal/remote"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
 // siteWith has no credentials but those given, and never asks a metadata service.
-func siteWith(t *testing.T, environ map[string]string) Site {
+func siteWith(t *testing.T, environ map[string]string) remote.Site {
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "core-site.xml"), []byte("<configuration/>"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	values := sparkconf.Settings{"HADOOP_CONF_DIR": dir, "AWS_EC2_METADATA_DISABLED": "true"}.Merge(environ)
-	return Site{Dir: dir, Getenv: func(name string) string { return values[name] }}
+	return remote.Site{Dir: dir, Getenv: func(name string) string { return values[name] }}
 }
 
 func serveFunc(t *testing.T, handler http.HandlerFunc) string {
@@ -159,13 +159,21 @@ func TestSplitLink(t *testing.T) {
 	}
 }
 
-func TestFindRunOpensOnlyRecentLogs(t *testing.T) {
-	now := time.Now()
-	stamped := func(run string, age time.Duration) *fstest.MapFile {
-		return &fstest.MapFile{ModTime: now.Add(-age), Data: fmt.Appendf(nil, `{"Event":"SparkListenerEnvironmentUpdate","Spark Properties":{%q:%q}}`, sparkconf.RunKey, run)}
+func TestALaunchsLogsAreFoundAmongRecentOnes(t *testing.T) {
+	now, dir := time.Now(), t.TempDir()
+	for name, log := range map[string]struct {
+		run string
+		age time.Duration
+	}{"app-1": {"mine", time.Minute}, "app-2": {"other", 0}, "app-3": {"mine", time.Hour}, "app-4": {"mine", 0}} {
+		path := filepath.Join(dir, name)
+		text := fmt.Appendf(nil, `{"Event":"SparkListenerEnvironmentUpdate","Spark Properties":{%q:%q}}`, sparkconf.RunKey, log.run)
+		if err := errors.Join(os.WriteFile(path, text, 0o600), os.Chtimes(path, now, now.Add(-log.age))); err != nil {
+			t.Fatal(err)
+		}
 	}
-	folder := fstest.MapFS{"a": stamped("mine", time.Minute), "b": stamped("other", 0), "c": stamped("mine", time.Hour), "d": {ModTime: now}}
-	if found, err := FindRun(t.Context(), folder, "mine", now); err != nil || fmt.Sprint(found) != "[a]" {
-		t.Errorf("got %v, %v", found, err)
+	for want, ids := range map[int][]string{2: nil, 1: {"app-1", "app-2"}} {
+		if found, err := ReadLaunch(t.Context(), dir, remote.Site{}, Launch{RunID: "mine", Began: now, AppIDs: ids}); err != nil || len(found) != want {
+			t.Errorf("with %q it found %d, not %d: %v", ids, len(found), want, err)
+		}
 	}
 }

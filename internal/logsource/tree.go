@@ -63,6 +63,10 @@ func (t *tree) add(name string, file object) {
 	// Hadoop's connectors mark folders with empty objects.
 	name, marker := strings.CutSuffix(name, "_$folder$")
 	added := t.node(path.Clean("./" + path.Clean("/"+name)))
+	// A folder has no time of its own, and takes that of its newest file.
+	if parent := t.node(path.Dir(path.Clean("./" + path.Clean("/"+name)))); file.modified.After(parent.modified) {
+		parent.modified = file.modified
+	}
 	if added.object = file; added.children == nil && (marker || strings.HasSuffix(name, "/")) {
 		added.children = map[string]*node{}
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/sparktune/sparktune/internal/human"
-	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
@@ -97,10 +96,6 @@ func brief(settings sparkconf.Settings) string {
 		pairs = append(pairs, strings.TrimPrefix(strings.TrimPrefix(key, "spark."), "sql.")+"="+settings[key])
 	}
 	return strings.Join(pairs, " ")
-}
-
-func interval(i job.Interval, comparative string) string {
-	return fmt.Sprintf("%.2fx %s (90%% interval %.2fx to %.2fx)", i.Estimate, comparative, i.Low, i.High)
 }
 
 // rounded keeps JSON free of digits that mean nothing.

@@ -20,12 +20,15 @@ type Run struct {
 	Settings sparkconf.Settings `json:"settings"`
 	Outcome  job.Outcome        `json:"outcome"`
 	Seconds  float64            `json:"seconds"`
-	ExitCode int                `json:"exit_code"`
-	Reason   string             `json:"reason,omitempty"`
-	// The next three come from the event log, and are absent without one.
+	// Waited is the time in the cluster's queue, which Seconds leaves out.
+	Waited   float64 `json:"waited_seconds,omitempty"`
+	ExitCode int     `json:"exit_code"`
+	Reason   string  `json:"reason,omitempty"`
+	// The next four come from the event log, and are absent without one.
 	AppID       string  `json:"app_id,omitempty"`
 	CoreSeconds float64 `json:"core_seconds,omitempty"`
 	GiBSeconds  float64 `json:"gib_seconds,omitempty"`
+	InputBytes  int64   `json:"input_bytes,omitempty"`
 	Output      string  `json:"output,omitempty"`
 }
 
@@ -34,10 +37,11 @@ func newRuns(runs []job.Run, outputs map[string]string) []Run {
 	for i, run := range runs {
 		views[i] = Run{
 			ID: run.ID, Role: run.Role, Started: run.Started.Truncate(time.Second), Settings: run.Settings.Merge(nil), Outcome: run.Outcome,
-			Seconds: rounded(run.Seconds), ExitCode: run.ExitCode, Reason: run.Reason, Output: outputs[run.ID],
+			Seconds: rounded(run.Seconds), Waited: rounded(run.Waited), ExitCode: run.ExitCode, Reason: run.Reason, Output: outputs[run.ID],
 		}
 		if log := run.Profile; log != nil {
 			views[i].AppID, views[i].CoreSeconds, views[i].GiBSeconds = log.AppID, rounded(log.CoreSeconds), rounded(log.GiBSeconds)
+			views[i].InputBytes = log.InputBytes
 		}
 	}
 	return views
@@ -116,22 +120,18 @@ func (t Tuning) Text() string {
 		}
 		p.paragraph("", fmt.Sprintf("%s for %s: %s.", keep, t.Name, t.Reason))
 		if t.unproven != nil {
-			p.linef("The best trial measured %s.", gain(*t.unproven))
+			p.linef("The best trial measured %s.", t.unproven.Claim())
 		}
 		p.linef("Tuning took %s and %s.", human.Count(len(t.Runs), "run"), human.Seconds(t.SpentSeconds))
 		return p.String()
 	}
-	p.linef("%s is %s.", t.Name, gain(*t.Evidence))
+	p.linef("%s is %s.", t.Name, t.Evidence.Claim())
 	p.gap()
 	p.comparison(t.own, t.Recommended, *t.Evidence)
 	p.gap()
 	p.linef("Tuning took %s and %s, which %s will repay.", human.Count(len(t.Runs), "run"), human.Seconds(t.SpentSeconds), human.Count(t.PaybackRuns, "scheduled run"))
 	p.linef(`To apply the settings, put "sparktune run --" in front of the same command.`)
 	return p.String()
-}
-
-func gain(evidence job.Evidence) string {
-	return interval(evidence.Gain, map[job.Objective]string{job.Time: "faster", job.Cost: "cheaper", job.Balanced: "better in time and cost"}[evidence.Objective])
 }
 
 // comparison sets the user's settings and their measurements beside the recommended ones.

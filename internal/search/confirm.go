@@ -92,6 +92,9 @@ func (p Problem) abandoned(c confirmation) bool {
 	if slices.ContainsFunc(c.tuned, p.wentWrong) {
 		return true
 	}
+	if p.Scheduled {
+		return slices.ContainsFunc(c.tuned, p.didHarm) || len(c.tuned) >= 2 && p.seen(c.settings) >= 0
+	}
 	first := c.tuned[0]
 	earlier := filter(p.baselineRuns(), func(run job.Run) bool { return run.ID < first.ID })
 	value := p.objective(p.meter(append(earlier, first)))
@@ -125,7 +128,10 @@ type Verdict struct {
 	// Errors is the most that any compared run of the baseline logged.
 	Errors int
 	// Plan is the digest of the plan, when all of the compared runs had the same one.
-	Plan string
+	Plan    string
+	Version sparkconf.Version
+	// Largest is the largest input of the search's runs.
+	Largest job.Input
 	// Lesson is what similar jobs may learn from the candidate, if anything.
 	Lesson *job.Lesson
 }
@@ -133,8 +139,14 @@ type Verdict struct {
 // Verdict judges the search by its fresh runs. The lucky trial that picked the candidate is left out.
 func (p Problem) Verdict() Verdict {
 	c := p.confirmation()
-	verdict := Verdict{Candidate: c.settings}
+	verdict := Verdict{Candidate: c.settings, Version: p.Conf.Version}
 	own, trials := p.comparedBaseline(c), filter(p.Runs, job.Run.Tuned)
+	verdict.Plan, _ = common(p.baselineRuns(), planOf)
+	for _, run := range p.Runs {
+		if input := run.Input(); verdict.Largest == (job.Input{}) || input.Over(verdict.Largest) > 1 {
+			verdict.Largest = input
+		}
+	}
 	switch {
 	case len(p.Space.Params) == 0:
 		verdict.Objection = "no setting of this job may be changed"
@@ -143,6 +155,8 @@ func (p Problem) Verdict() Verdict {
 		verdict.Objection = fmt.Sprintf("a gain takes at least %d runs to prove; allow more with --runs or --budget", MinRuns)
 	case c.settings == nil && len(trials) > 0 && !slices.ContainsFunc(trials, func(run job.Run) bool { return run.Outcome == job.Succeeded }):
 		verdict.Objection = fmt.Sprintf("every trial failed or was stopped (the last: %s)", cmp.Or(trials[len(trials)-1].Reason, "see Spark's output"))
+	case c.settings == nil && len(trials) == 0 && p.Scheduled:
+		verdict.Objection = "its logs show nothing that is both worth a trial and safe to try in production"
 	case c.settings == nil && len(trials) == 0:
 		verdict.Objection = "nothing in its space is both worth a trial and safe to try"
 		if p.Goal.Caps.Tighter(p.Cluster) != (sparkconf.Caps{}) {
@@ -164,15 +178,20 @@ func (p Problem) Verdict() Verdict {
 			verdict.Errors = max(verdict.Errors, run.Profile.Errors)
 		}
 		verdict.Lesson = p.lesson(c.settings, c.tuned)
-		verdict.Plan, _ = common(slices.Concat(own, c.tuned), func(profile *job.Profile) string { return profile.Plan })
+		verdict.Plan, _ = common(slices.Concat(own, c.tuned), planOf)
 	}
 	return verdict
 }
+
+func planOf(profile *job.Profile) string { return profile.Plan }
 
 // comparedBaseline leaves out a first run that was the slowest, when others can stand in for it:
 // it paid for cold caches, and would flatter the candidate.
 func (p Problem) comparedBaseline(c confirmation) []job.Run {
 	own := p.baselineRuns()
+	if p.Scheduled && len(own) > 2 {
+		return own[1:]
+	}
 	if len(c.own) >= 2 && len(own) > 2 && !slices.ContainsFunc(own[1:], func(run job.Run) bool { return run.Seconds >= own[0].Seconds }) {
 		return own[1:]
 	}
@@ -182,14 +201,27 @@ func (p Problem) comparedBaseline(c confirmation) []job.Run {
 func (p Problem) evidence(own, tuned []job.Run) *job.Evidence {
 	meter := p.meter(slices.Concat(own, tuned))
 	objective, seconds := p.objective(meter), func(run job.Run) float64 { return meter(run).Seconds }
-	return &job.Evidence{
-		Prices:    p.Goal.Prices,
-		Objective: p.Goal.Objective,
-		Gain:      ratio(measures(own, objective), measures(tuned, objective)),
-		Speedup:   ratio(measures(own, seconds), measures(tuned, seconds)),
-		Baseline:  typical(own, meter),
-		Tuned:     typical(tuned, meter),
+	// tune's runs are too few to measure the input's effect, and go by the log's estimate of it.
+	growth := func(job.Run) float64 { return 1 }
+	if p.Scheduled {
+		growth = p.growthOf
 	}
+	compare := func(value func(job.Run) float64) (job.Interval, float64) {
+		return ratio(newArm(measures(own, value), measures(own, growth)), newArm(measures(tuned, value), measures(tuned, growth)))
+	}
+	e := &job.Evidence{
+		Prices: p.Goal.Prices, Objective: p.Goal.Objective, Baseline: typical(own, meter), Tuned: typical(tuned, meter),
+		Input: p.baselineRuns()[0].Input(), Elasticity: p.elasticity(), OwnClock: own[0].OwnClock,
+	}
+	e.Gain, _ = compare(objective)
+	e.Speedup, e.Noise = compare(seconds)
+	if limit := p.timeLimit(e.Baseline.Seconds); !math.IsInf(limit, 1) {
+		e.Slowdown = limit / e.Baseline.Seconds
+	}
+	if !slices.ContainsFunc(own, func(run job.Run) bool { return !run.Profile.Whole() || run.Profile.Seconds <= 0 }) {
+		e.OwnSeconds = e.Baseline.Seconds * geometricMean(measures(own, func(run job.Run) float64 { return run.Profile.Seconds / run.Seconds }))
+	}
+	return e
 }
 
 func (p Problem) objection(evidence *job.Evidence, own, tuned []job.Run) string {
@@ -197,10 +229,12 @@ func (p Problem) objection(evidence *job.Evidence, own, tuned []job.Run) string 
 	_, steadyOutput := common(own, rows)
 	_, sameOutput := common(filter(slices.Concat(own, tuned), func(run job.Run) bool { return run.Profile.Whole() }), rows)
 	switch {
-	case steadyOutput && !sameOutput:
+	case steadyOutput && !sameOutput && !p.Scheduled:
 		return "the best settings wrote a different number of rows"
 	case evidence.Gain.Estimate < minGain:
 		return "the best trial was no better when it was run again"
+	case evidence.Gain.Low <= 1 && p.Scheduled:
+		return "the gain does not stand clear of the noise"
 	case evidence.Gain.Low <= 1:
 		return "the gain does not stand clear of the noise; more runs may settle it (--runs 20)"
 	case p.mustNotCostMore() && evidence.Tuned.Cost(p.Goal.Prices) > evidence.Baseline.Cost(p.Goal.Prices):

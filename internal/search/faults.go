@@ -18,8 +18,8 @@ func (p Problem) fault(run job.Run) job.Fault {
 		return noRoom
 	case run.Starved:
 		return job.ClusterFault
-	case run.Profile != nil:
-		return run.Profile.Fault
+	default:
+		return run.Cause()
 	}
 	return ""
 }
@@ -55,6 +55,8 @@ func (p Problem) strain(fault job.Fault, conf sparkconf.Conf) []float64 {
 		return []float64{slotsEach / max(number(sparkconf.PythonMemory), 1)}
 	case job.DriverFault:
 		return []float64{-number(sparkconf.DriverMemory), -number(sparkconf.MaxResultSize), broadcast, number(conf.PartitionsKey())}
+	case job.DriverContainerFault:
+		return []float64{-conf.Overhead("driver"), broadcast}
 	case job.BroadcastFault:
 		return []float64{broadcast, -number(sparkconf.DriverMemory)}
 	}

@@ -99,26 +99,25 @@ func (g grid) sitting(run job.Run) string {
 	maps.DeleteFunc(others, func(name, _ string) bool {
 		return slices.ContainsFunc(g.axes, func(a axis) bool { return a.Key == name })
 	})
-	return job.Digest([]any{run.SearchID, run.Role == job.Imported, others})
+	return job.Digest([]any{run.SearchID, run.OwnClock, others})
 }
 
 // growth is a run's input over that of another, or 1 where that is not known.
 func growth(run, other job.Run) float64 {
-	switch now, then := run.Profile, other.Profile; {
-	case !uses(inputPart) || run.Outcome != job.Succeeded || !now.Whole() || !then.Whole() || now.SameInput(then):
-	case now.InputBytes > 0 && then.InputBytes > 0:
-		return float64(now.InputBytes) / float64(then.InputBytes)
-	case now.InputRows > 0 && then.InputRows > 0:
-		return float64(now.InputRows) / float64(then.InputRows)
+	if now, then := run.Profile, other.Profile; !uses(inputPart) || !now.Whole() || !then.Whole() || now.SameInput(then) {
+		return 1
 	}
-	return 1
+	return run.Input().Over(other.Input())
 }
 
 // growthOf compares a run's input with the baseline's. Settings can change what is read, through pruning or a
 // cache, so a search's runs count as different only if those with the user's own settings differ.
 func (p Problem) growthOf(run job.Run) float64 {
 	first := p.baselineRuns()[0]
-	if run.SearchID == "" {
+	if p.Scheduled {
+		return run.Input().Over(first.Input())
+	}
+	if !run.Experiment() {
 		return growth(run, first)
 	}
 	own := p.searchOf(run).baselineRuns()
@@ -132,8 +131,16 @@ func (p Problem) growthOf(run job.Run) float64 {
 }
 
 // peakGrowth is the largest input that the job has had lately, over the baseline's. Its settings must hold for that too.
-func (p Problem) peakGrowth() float64 {
+func (p Problem) peakGrowth(anchor job.Run) float64 {
+	// Tomorrow's input has not been seen, and a production run has no second chance.
+	const headroom = 1.5
 	peak := 1.0
+	if p.Scheduled {
+		for _, run := range slices.Concat(p.past(), p.Runs) {
+			peak = max(peak, run.Input().Over(anchor.Input()))
+		}
+		return headroom * peak
+	}
 	for _, run := range p.past() {
 		peak = max(peak, growth(run, p.baselineRuns()[0]))
 	}

@@ -18,8 +18,9 @@ type meter func(job.Run) job.Measure
 // have one, and otherwise from their settings: the two scales differ, and must not be compared with each other.
 func (p Problem) meter(runs []job.Run) meter {
 	logged, baseline := !slices.ContainsFunc(runs, func(run job.Run) bool { return !metered(run) }), p.read(p.baselineRuns()[0])
+	grower := p.grower(&baseline)
 	return func(run job.Run) job.Measure {
-		m, grown := p.measure(run, logged), baseline.grown(p.growthOf(run))
+		m, grown := p.measure(run, logged), grower(p.growthOf(run))
 		m.Seconds, m.CoreSeconds, m.GiBSeconds = m.Seconds/grown, m.CoreSeconds/grown, m.GiBSeconds/grown
 		return m
 	}
@@ -84,22 +85,33 @@ func geometricMean(values []float64) float64 {
 	return stat.GeometricMean(values, nil)
 }
 
-// ratio estimates before/after, with the 90% interval of a pooled t-test on the logarithms.
-// It needs three values in all, and one on each side.
-func ratio(before, after []float64) job.Interval {
-	// A few runs can agree by luck more closely than any real job repeats.
-	const leastNoise = 0.01
-	squares := 0.0
-	for _, values := range [][]float64{before, after} {
-		center := geometricMean(values)
-		for _, value := range values {
-			squares += math.Pow(math.Log(value/center), 2)
-		}
+// arm is the logarithms of some runs' values (y) and inputs (x): their means, and the sums of their deviations' products.
+type arm struct{ runs, x, y, xx, xy, yy float64 }
+
+func newArm(values, growths []float64) arm {
+	a := arm{runs: float64(len(values)), x: math.Log(geometricMean(growths)), y: math.Log(geometricMean(values))}
+	for i := range values {
+		x, y := math.Log(growths[i])-a.x, math.Log(values[i])-a.y
+		a.xx, a.xy, a.yy = a.xx+x*x, a.xy+x*y, a.yy+y*y
 	}
-	freedom := float64(len(before) + len(after) - 2)
-	noise := max(math.Sqrt(squares/freedom), leastNoise)
+	return a
+}
+
+// ratio estimates before/after, with the 90% interval of a pooled t-test on the logarithms, and gives the noise.
+// It needs three values in all, and one on each side. Where inputs differ, it is an analysis of covariance:
+// what is left of their effect is taken out, and the doubt about that widens the interval.
+func ratio(before, after arm) (_ job.Interval, noise float64) {
+	// A few runs can agree by luck more closely than any real job repeats.
+	const leastNoise, slopeDoubt = 0.01, 0.5
+	xx, xy, squares, freedom := before.xx+after.xx, before.xy+after.xy, before.yy+after.yy, before.runs+after.runs-2
+	if xx > 1e-6 && freedom > 1 {
+		squares, freedom = max(squares-xy*xy/xx, 0), freedom-1
+	}
+	noise = max(math.Sqrt(squares/freedom), leastNoise)
+	xx += noise * noise / (slopeDoubt * slopeDoubt)
+	apart := before.x - after.x
 	quantile := distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(0.95)
-	margin := math.Exp(quantile * noise * math.Sqrt(1/float64(len(before))+1/float64(len(after))))
-	estimate := geometricMean(before) / geometricMean(after)
-	return job.Interval{Estimate: estimate, Low: estimate / margin, High: estimate * margin}
+	margin := math.Exp(quantile * noise * math.Sqrt(1/before.runs+1/after.runs+apart*apart/xx))
+	estimate := math.Exp(before.y - after.y - apart*xy/xx)
+	return job.Interval{Estimate: estimate, Low: estimate / margin, High: estimate * margin}, noise
 }

@@ -30,7 +30,8 @@ type model struct {
 }
 
 func (p Problem) fit() *model {
-	m := &model{prior: p.newPrior(newGrid(p)), known: p.informative(), earlier: p.past(), limits: p.limits(), peak: p.peakGrowth()}
+	m := &model{prior: p.newPrior(newGrid(p)), known: p.informative(), earlier: p.past(), limits: p.limits()}
+	m.peak = p.peakGrowth(m.anchor.Run)
 	m.longest = math.Log(p.timeLimit(p.BaselineSeconds()) / p.BaselineSeconds())
 	// Runs that look this noisy more likely show that some key does what nothing foretold.
 	const surprising = 0.09
@@ -173,6 +174,9 @@ func (m *model) best() (settings sparkconf.Settings, objective float64) {
 		}
 		e := m.estimate(c, conf)
 		f := m.forecast(&e)
+		if m.Scheduled && !m.ours(run) && (f.slow > cautiousRisk || m.unsafe(&e.setup)) {
+			continue
+		}
 		// However the model explains a run away, what was measured counts for something.
 		const mostLuck = 0.2
 		f.objective = min(f.objective, m.seen(run.Settings)+mostLuck) + perChange*float64(m.grid.changes(c)) + m.dearness(&e)
@@ -194,5 +198,6 @@ func (m *model) rejected(settings sparkconf.Settings) bool {
 	rejects := func(run job.Run) bool {
 		return (m.wentWrong(run) && !m.mayHaveBeenChance(run) || run.Role == job.Confirmation && m.ours(run)) && ranWith(settings)(run)
 	}
-	return slices.ContainsFunc(m.Runs, rejects) || slices.ContainsFunc(m.earlier, rejects)
+	return slices.ContainsFunc(m.Refused, func(refused sparkconf.Settings) bool { return maps.Equal(refused, settings) }) ||
+		slices.ContainsFunc(m.Runs, rejects) || slices.ContainsFunc(m.earlier, rejects)
 }

@@ -20,6 +20,7 @@ type prior struct {
 	// gained is what the baseline's log predicts for the anchor's settings.
 	gained float64
 	leads  []lead
+	grown  func(growth float64) float64
 }
 
 // reading is a run with its log's model.
@@ -49,6 +50,7 @@ func (p Problem) newPrior(g grid) *prior {
 	if pr.anchor.model == nil && pr.baseline.model != nil {
 		pr.anchor = pr.baseline
 	}
+	pr.grown = p.grower(&pr.anchor)
 	pr.gained = pr.baseline.change(&pr.anchor.setup).Seconds()
 	pr.leads = pr.findLeads()
 	return pr
@@ -60,9 +62,10 @@ func (p Problem) anchorRun() job.Run {
 		return run.Outcome == job.Succeeded && !slices.ContainsFunc(filter(p.Runs, p.wentWrong), ranWith(run.Settings))
 	})
 	anchor, best := p.baselineRuns()[0], math.Inf(1)
-	value, limit := p.objective(p.meter(runs)), p.timeLimit(p.BaselineSeconds())
+	meter := p.meter(runs)
+	value, limit := p.objective(meter), p.timeLimit(typical(p.baselineRuns(), meter).Seconds)
 	for _, run := range runs {
-		if mean := geometricMean(measures(filter(runs, ranWith(run.Settings)), value)); mean < best && (!run.Tuned() || run.Seconds <= limit) {
+		if mean := geometricMean(measures(filter(runs, ranWith(run.Settings)), value)); mean < best && (!run.Tuned() || meter(run).Seconds <= limit) {
 			anchor, best = run, mean
 		}
 	}
@@ -120,7 +123,7 @@ func (pr *prior) guess(positions []float64, conf sparkconf.Conf, growth float64)
 	g.Features = pr.addPhysical(g.Features, &g.setup)
 
 	if growth != 1 {
-		g.time += math.Log(pr.anchor.grown(growth))
+		g.time += math.Log(pr.grown(growth))
 		g.X[len(positions)] = math.Log10(growth) // settings rank differently at ten times the size
 	}
 	g.Features = append(g.Features, inputError*math.Log(growth))

@@ -8,6 +8,7 @@ import (
 	"github.com/sparktune/sparktune/internal/gp"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/whatif"
 )
 
 const (
@@ -49,17 +50,24 @@ func (m *model) propose(best sparkconf.Settings, random *rand.Rand) (sparkconf.S
 	if best != nil {
 		p.held = m.estimate(p.incumbent, m.Conf.With(best))
 	}
-	if start := m.grid.start(); len(start) > 0 {
+	if start := m.grid.start(); len(start) > 0 && !m.Scheduled {
 		if c := m.grid.snap(start); p.isNew(c) && m.startable(m.Conf.With(m.grid.settings(c))) && m.excess(m.Conf.With(m.grid.settings(c))) == 0 {
 			return m.grid.settings(c), "the space file's defaults"
 		}
 	}
 	informed := p.informed()
+	// Production takes only what a log foretells, and only where that is clearly worth having.
+	if m.Scheduled && (informed.slow > cautiousRisk || p.promise(informed) < math.Log(minGain)) {
+		return nil, ""
+	}
 	if informed.excess == 0 && p.isNew(informed.cell) && p.promise(informed) >= math.Log(minGain)/2 {
 		if rules := m.followedRules(informed.cell); rules != "" {
 			return m.grid.settings(informed.cell), "advice on " + rules
 		}
 		return m.grid.settings(informed.cell), "what the stage model predicts"
+	}
+	if m.Scheduled {
+		return nil, ""
 	}
 	if c := p.exploration(informed.cell, random); c != nil && !m.stalled() {
 		return m.grid.settings(c), "the model's choice"
@@ -69,6 +77,9 @@ func (m *model) propose(best sparkconf.Settings, random *rand.Rand) (sparkconf.S
 
 func (m *model) triedCells() map[string]bool {
 	tried, interrupted := map[string]bool{}, map[string]bool{}
+	for _, refused := range m.Refused {
+		tried[m.grid.snap(refused).id()] = true
+	}
 	for _, run := range slices.Concat(m.earlier, m.Runs) {
 		switch c, inSpace := m.cellOf(run); {
 		case !inSpace || m.mayHaveBeenChance(run):
@@ -99,21 +110,26 @@ func (p *proposer) weigh(c cell) *candidate {
 	weighed := &candidate{cell: c, excess: p.excess(conf), forecast: p.forecast(&e)}
 	_, _, weighed.gain = p.against(&p.held, &e)
 	weighed.gain.mean += p.dearness(&p.held) - p.dearness(&e)
-	unsafe := func(r *reading) bool {
-		return r.model != nil && uses(modelPart) && r.model.Unsafe(&r.setup, &e.setup, p.peak)
-	}
-	if !p.startable(conf) || unsafe(&p.anchor) {
+	if !p.startable(conf) || p.unsafe(&e.setup) || p.Scheduled && tooBold(&e.setup, &p.anchor.setup) {
 		weighed.excess = math.Inf(1)
 	}
 	p.seen[id] = weighed
 	return weighed
 }
 
+func (m *model) unsafe(setup *whatif.Setup) bool {
+	return m.anchor.model != nil && uses(modelPart) && m.anchor.model.Unsafe(&m.anchor.setup, setup, m.peak)
+}
+
 // promise is the gain that a candidate can be counted on for, less a price for each key that it moves.
 func (p *proposer) promise(c *candidate) float64 {
 	const caution = 0.2
 	gain := c.gain.mean - caution*c.gain.deviation - perChange*float64(c.distance(p.incumbent))
-	return min(gain, gain*c.allowed) - 10*max(c.slow-maxSlowRisk, 0)
+	risk := maxSlowRisk
+	if p.Scheduled {
+		risk = cautiousRisk / 2
+	}
+	return min(gain, gain*c.allowed) - 10*max(c.slow-risk, 0)
 }
 
 // informed climbs to the most promising cell: from the incumbent, and from where the leads and earlier runs point.

@@ -25,6 +25,10 @@ type Problem struct {
 	Goal     job.Goal
 	// Writes is set when a run that does not succeed may leave the job's output broken.
 	Writes bool
+	// Scheduled is set when the runs are production's: each has its own input, and none may be stopped or put at risk.
+	Scheduled bool
+	// Refused are settings that have been withdrawn for being slow.
+	Refused []sparkconf.Settings
 
 	// Cluster is the largest container that can be scheduled, as far as that is known.
 	Cluster sparkconf.Caps
@@ -37,19 +41,15 @@ type Problem struct {
 }
 
 // Step is the next launch.
-type Step struct {
-	Role     job.Role
-	Settings sparkconf.Settings
-	// StopAfter is when the run becomes hopeless; zero means never.
-	StopAfter time.Duration
-	// Why tells the user where the settings came from.
-	Why string
-}
+type Step = job.Step
 
 // Next returns the next launch, or false when the search is over.
 func (p Problem) Next(random *rand.Rand) (Step, bool) {
 	if len(p.Runs) >= p.Goal.Runs {
 		return Step{}, false
+	}
+	if p.Scheduled {
+		return p.scheduledStep(random)
 	}
 	if len(p.baselineRuns()) == 0 {
 		return Step{Role: job.Baseline, Why: "your settings"}, true
@@ -81,9 +81,7 @@ func (p Problem) searchStep(left int, random *rand.Rand) (Step, bool) {
 
 	model := p.fit()
 	best, objective := model.best()
-	// A log's promise alone is not worth confirming; an earlier search's find is.
-	seen := p.seen(best)
-	worthConfirming := objective < -math.Log(minGain) && (seen < -math.Log(minGain)/2 || math.IsInf(seen, 1))
+	worthConfirming := p.worthConfirming(best, objective)
 	// With nothing worth confirming, trials go on for as long as a find could still be confirmed.
 	needed := reserve
 	if !worthConfirming || model.plainGain(best) {
@@ -98,6 +96,12 @@ func (p Problem) searchStep(left int, random *rand.Rand) (Step, bool) {
 		return Step{}, false
 	}
 	return p.confirmationStep(confirmation{settings: best}, min(reserve, left))
+}
+
+// worthConfirming is not so of a log's promise alone, but is of an earlier search's find.
+func (p Problem) worthConfirming(best sparkconf.Settings, objective float64) bool {
+	seen := p.seen(best)
+	return objective < -math.Log(minGain) && (seen < -math.Log(minGain)/2 || math.IsInf(seen, 1))
 }
 
 // RunsLeft is how many more launches fit both the count and the time that were allowed.

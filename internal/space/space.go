@@ -50,6 +50,8 @@ type Limits struct {
 	Partitioning string
 	// SetByJob lists the keys that the job sets itself, out of reach of the command line.
 	SetByJob []string
+	// Pinned lists those that the user has pinned.
+	Pinned []string
 }
 
 // Restrict drops the keys that cannot or must not change for a job, and says why for each.
@@ -65,6 +67,8 @@ func (s Space) Restrict(conf sparkconf.Conf, limits Limits) (kept Space, dropped
 			reason = fmt.Sprintf("this Spark (version %s) does not have it", conf.Version)
 		case slices.Contains(limits.SetByJob, param.Key):
 			reason = "the job sets it itself"
+		case slices.Contains(limits.Pinned, param.Key):
+			reason = "it is pinned"
 		case key.Role == sparkconf.Partitioning && limits.Partitioning != "":
 			reason = "it affects partitioning, and " + limits.Partitioning
 		default:

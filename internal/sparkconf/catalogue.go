@@ -9,6 +9,7 @@ const (
 	PyFiles         = "spark.submit.pyFiles"
 	RedactionRegex  = "spark.redaction.regex"
 	YarnWaits       = "spark.yarn.submit.waitAppCompletion"
+	YarnTags        = "spark.yarn.tags"
 	MasterUIPort    = "spark.master.ui.port"
 	EventLogEnabled = "spark.eventLog.enabled"
 	EventLogDir     = "spark.eventLog.dir"
@@ -17,6 +18,7 @@ const (
 
 	DriverMemory      = "spark.driver.memory"
 	DriverCores       = "spark.driver.cores"
+	DriverOverhead    = "spark.driver.memoryOverhead"
 	MaxResultSize     = "spark.driver.maxResultSize"
 	ExecutorMemory    = "spark.executor.memory"
 	ExecutorCores     = "spark.executor.cores"
@@ -63,6 +65,8 @@ const (
 
 	// JobKey names the job that a run belongs to. Users may set it; launched runs are stamped with it.
 	JobKey = "spark.sparktune.job"
+	// LearnKey stands for --learn where a command cannot be given that: true, or an objective.
+	LearnKey = "spark.sparktune.learn"
 	// RunKey stamps a launched run, so that its event log can be told from others.
 	RunKey = "spark.sparktune.run"
 )
@@ -84,7 +88,7 @@ var catalogue = []Key{
 	{Name: DriverMemory, Kind: Size, Role: Tunable, BareUnit: MiB, Min: MinHeap, Default: "1g"},
 	{Name: MaxResultSize, Kind: Size, Role: Tunable, Default: "1g"},
 	{Name: DriverCores, Kind: Int, Role: Tunable, Min: 1, Default: "1"},
-	{Name: "spark.driver.memoryOverhead", OldName: "spark.yarn.driver.memoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Since: 20300},
+	{Name: DriverOverhead, OldName: "spark.yarn.driver.memoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Since: 20300},
 	{Name: "spark.driver.memoryOverheadFactor", Kind: Float, Role: Tunable, Min: 0.01, Max: maxOverheadFactor, Default: "0.1", Since: 30300},
 	{Name: "spark.driver.minMemoryOverhead", Kind: Size, Role: Tunable, BareUnit: MiB, Default: "384m", Since: 40000},
 	{Name: ExecutorMemory, Kind: Size, Role: Tunable, BareUnit: MiB, Min: MinHeap, Default: "1g"},

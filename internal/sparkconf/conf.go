@@ -129,6 +129,8 @@ func (c Conf) Baseline(extraKeys ...string) Settings {
 	if manager := c.Manager(); manager != Local {
 		baseline[Master] = string(manager)
 	}
-	baseline[DeployMode] = c.Get(DeployMode)
+	if baseline[DeployMode] = c.Get(DeployMode); c.ClusterMode() {
+		baseline[DeployMode] = "cluster"
+	}
 	return baseline
 }

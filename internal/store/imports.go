@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/sparktune/sparktune/internal/job"
@@ -31,11 +33,14 @@ func (i *Imports) Add(more Imports) {
 
 // Import records runs together with the logs that they were read from: all or nothing. A run that
 // is already recorded is not added again, and a job that the user has run keeps its whole record.
-func (s *Store) Import(ctx context.Context, logs []Log, sightings []Sighting) (Imports, error) {
-	var counts Imports
-	err := s.transact(ctx, func(tx *sql.Tx) error {
+// Each launch that gains a log is given to settled, in the same transaction.
+func (s *Store) Import(ctx context.Context, logs []Log, sightings []Sighting, settled func(*Store, job.Run) error) (counts Imports, err error) {
+	// Hosts that lock jobs in one order do not deadlock.
+	sightings = slices.SortedStableFunc(slices.Values(sightings), func(a, b Sighting) int { return strings.Compare(a.Job.ID, b.Job.ID) })
+	err = s.Atomically(ctx, func(tx *Store) error {
+		counts = Imports{}
 		for _, sighting := range sightings {
-			if err := importRun(ctx, tx, sighting, &counts); err != nil {
+			if err := importRun(ctx, tx, sighting, &counts, settled); err != nil {
 				return err
 			}
 		}
@@ -52,8 +57,8 @@ func (s *Store) Import(ctx context.Context, logs []Log, sightings []Sighting) (I
 	return counts, nil
 }
 
-func importRun(ctx context.Context, tx *sql.Tx, seen Sighting, counts *Imports) error {
-	owner, err := jobByID(ctx, tx, seen.Job.ID)
+func importRun(ctx context.Context, tx *Store, seen Sighting, counts *Imports, settled func(*Store, job.Run) error) error {
+	owner, err := tx.Job(ctx, seen.Job.ID)
 	isNewJob := errors.Is(err, ErrNotFound)
 	if isNewJob {
 		owner = seen.Job
@@ -87,31 +92,40 @@ func importRun(ctx context.Context, tx *sql.Tx, seen Sighting, counts *Imports) 
 			return err
 		}
 	}
-	if err := saveRun(ctx, tx, run, !found); err != nil || !found || recorded.JobID == run.JobID {
+	switch err := tx.saveRun(ctx, run, !found); {
+	case err != nil:
 		return err
+	case run.Role != job.Imported:
+		return settled(tx, run)
+	case found && recorded.JobID != run.JobID:
+		return dropIfEmpty(ctx, tx, recorded.JobID)
 	}
-	return dropIfEmpty(ctx, tx, recorded.JobID)
+	return nil
 }
 
 // recordedRun finds the run that a log is of.
-func recordedRun(ctx context.Context, tx *sql.Tx, seen Sighting, owner job.Job) (job.Run, bool, error) {
-	runs, err := documents[job.Run](ctx, tx, "SELECT document FROM runs WHERE id IN (?, ?)", seen.Run.ID, seen.Launch)
+func recordedRun(ctx context.Context, tx *Store, seen Sighting, owner job.Job) (job.Run, bool, error) {
+	runs, err := documents[job.Run](ctx, tx, "SELECT document FROM sparktune_runs WHERE id IN (?, ?)", seen.Run.ID, seen.Launch)
+	// Settings that were handed out once may be pasted into many launches, of which only the first is that run.
+	runs = slices.DeleteFunc(runs, func(run job.Run) bool {
+		return run.Handed && run.Profile != nil && run.Profile.AppID != seen.Run.Profile.AppID
+	})
 	if len(runs) > 0 {
 		return runs[0], true, nil
 	}
 	if err != nil || owner.OnlyImported() || seen.Launch != "" {
 		return job.Run{}, false, err
 	}
-	// A fallback is the user's exact command, so it has no stamp, and is known by its time.
+	// The user's exact command has no stamp, and is known by its time.
 	const mostAtOnce = 8
-	runs, err = documents[job.Run](ctx, tx, "SELECT document FROM runs WHERE job_id = ? AND started_ms <= ? ORDER BY started_ms DESC LIMIT ?",
+	runs, err = documents[job.Run](ctx, tx, "SELECT document FROM sparktune_runs WHERE job_id = ? AND started_ms <= ? ORDER BY started_ms DESC LIMIT ?",
 		owner.ID, seen.Run.Started.UnixMilli(), mostAtOnce)
 	for _, run := range runs {
-		lasted := time.Duration(run.Seconds * float64(time.Second))
-		if run.Outcome == job.Running {
+		lasted := time.Duration((run.Seconds + run.Waited) * float64(time.Second))
+		if run.Open() {
 			lasted = time.Hour // Time enough to start, and no more: its wrapper may have been killed.
 		}
-		if run.Role == job.Fallback && !seen.Run.Started.After(run.Started.Add(lasted)) {
+		if run.Unstamped && (run.Profile == nil || run.Profile.AppID == seen.Run.Profile.AppID) && !seen.Run.Started.After(run.Started.Add(lasted)) {
 			return run, true, nil
 		}
 	}
@@ -119,24 +133,28 @@ func recordedRun(ctx context.Context, tx *sql.Tx, seen Sighting, owner job.Job) 
 }
 
 // describeJob lets an imported job follow its latest run, in whatever order the logs are read.
-func describeJob(ctx context.Context, tx *sql.Tx, stored job.Job, seen Sighting, isNew bool) error {
+func describeJob(ctx context.Context, tx *Store, stored job.Job, seen Sighting, isNew bool) error {
 	if !isNew {
-		var latest sql.NullInt64
-		err := tx.QueryRowContext(ctx, "SELECT MAX(started_ms) FROM runs WHERE job_id = ?", stored.ID).Scan(&latest)
-		if err != nil || stored.ID != seen.Job.ID || seen.Run.Started.Before(timeOf(latest)) {
+		latest, err := column[sql.NullInt64](ctx, tx, "SELECT MAX(started_ms) FROM sparktune_runs WHERE job_id = ?", stored.ID)
+		// A stamped log may hold tuned settings, which are not the user's own.
+		if err != nil || stored.ID != seen.Job.ID || seen.Run.Started.Before(timeOf(latest[0])) || seen.Launch != "" && stored.Learns != nil {
 			return err
 		}
-		seen.Job.Created = stored.Created
+		stored.Name, stored.Identity, stored.Named, stored.Context, stored.Traits = seen.Job.Name, seen.Job.Identity, seen.Job.Named, seen.Job.Context, seen.Job.Traits
+		seen.Job = stored
 	}
-	return saveJob(ctx, tx, seen.Job, isNew)
+	return tx.SaveJob(ctx, seen.Job, isNew)
 }
 
 // dropIfEmpty removes the job that a part of a log seemed to belong to, once the whole has shown otherwise.
-func dropIfEmpty(ctx context.Context, tx *sql.Tx, id string) error {
-	stored, err := jobByID(ctx, tx, id)
-	if err == nil && stored.OnlyImported() {
-		_, err = tx.ExecContext(ctx, `DELETE FROM jobs WHERE id = ?
-			AND NOT EXISTS (SELECT 1 FROM runs WHERE job_id = ?) AND NOT EXISTS (SELECT 1 FROM merged_jobs WHERE job_id = ?)`, id, id, id)
+func dropIfEmpty(ctx context.Context, tx *Store, id string) error {
+	stored, err := tx.Job(ctx, id)
+	if err != nil || !stored.OnlyImported() {
+		return err
 	}
-	return err
+	others, err := column[string](ctx, tx, "SELECT id FROM sparktune_runs WHERE job_id = ? UNION ALL SELECT id FROM sparktune_merged_jobs WHERE job_id = ? LIMIT 1", id, id)
+	if err != nil || len(others) > 0 {
+		return err
+	}
+	return tx.DeleteJob(ctx, id)
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"testing"
 	"time"
 
 	"github.com/sparktune/sparktune/internal/job"
@@ -20,25 +19,22 @@ func stamped(seen Sighting, launch string) Sighting {
 }
 
 func (f fixture) see(sightings ...Sighting) Imports {
-	return must(f.Import(f.Context(), nil, sightings))
+	return must(f.Import(f.Context(), nil, sightings, func(*Store, job.Run) error { return nil }))
 }
 
-func TestAnImportedJobFollowsItsLatestRun(t *testing.T) {
-	f := newFixture(t)
+func anImportedJobFollowsItsLatestRun(f fixture) {
 	f.equal("counts", f.see(sighting("a", "2", "", 2), sighting("a", "3", "", 3), sighting("a", "1", "", 1), sighting("a", "2", "", 2)),
 		Imports{NewRuns: 3, NewJobs: 1, Known: 1})
-	f.equal("the name", must(f.Job(t.Context(), "a")).Name, "as of 3")
+	f.equal("the name", must(f.Job(f.Context(), "a")).Name, "as of 3")
 }
 
-func TestImportLeavesTheUsersJobAlone(t *testing.T) {
-	f := newFixture(t)
+func importLeavesTheUsersJobAlone(f fixture) {
 	own := f.addJob("a", "etl")
 	f.equal("counts", f.see(sighting("a", "1", "", 5)), Imports{NewRuns: 1})
-	f.equal("the job", must(f.Job(t.Context(), "a")), own)
+	f.equal("the job", must(f.Job(f.Context(), "a")), own)
 }
 
-func TestAWholeLogReplacesAPartOfItAndNotTheReverse(t *testing.T) {
-	f := newFixture(t)
+func aWholeLogReplacesAPartOfItAndNotTheReverse(f fixture) {
 	part, whole := sighting("guess", "1", "", 0), sighting("a", "1", "", 0)
 	part.Run.Profile.Partial = true
 	f.see(part)
@@ -47,8 +43,7 @@ func TestAWholeLogReplacesAPartOfItAndNotTheReverse(t *testing.T) {
 	f.equal("runs", f.runs("a"), []job.Run{whole.Run})
 }
 
-func TestALaunchGainsTheProfileOfItsLastAttempt(t *testing.T) {
-	f := newFixture(t)
+func aLaunchGainsTheProfileOfItsLastAttempt(f fixture) {
 	f.addJob("a", "etl")
 	launch := runAt("launch", "a", 0)
 	begun := launch
@@ -64,8 +59,7 @@ func TestALaunchGainsTheProfileOfItsLastAttempt(t *testing.T) {
 	f.equal("partial, once it is seen to have several logs", f.runs("a")[0].Profile.Partial, true)
 }
 
-func TestALaunchKeepsTheProfileThatItReadItself(t *testing.T) {
-	f := newFixture(t)
+func aLaunchKeepsTheProfileThatItReadItself(f fixture) {
 	f.addJob("a", "etl")
 	launch := runAt("launch", "a", 0)
 	launch.Profile = &job.Profile{AppID: "app", CoreSeconds: 7}
@@ -74,23 +68,21 @@ func TestALaunchKeepsTheProfileThatItReadItself(t *testing.T) {
 	f.equal("the run", f.runs("a")[0], launch)
 }
 
-func TestAFallbackIsKnownByItsTime(t *testing.T) {
-	f := newFixture(t)
+func aFallbackIsKnownByItsTime(f fixture) {
 	f.addJob("a", "etl")
 	fallback := runAt("fallback", "a", 0)
-	fallback.Role = job.Fallback
+	fallback.Role, fallback.Unstamped = job.Fallback, true
 	f.save(fallback)
 	f.equal("counts", f.see(sighting("a", "before", "", -1), sighting("a", "during", "", 0), sighting("a", "after", "", 1)), Imports{NewRuns: 2, Updated: 1})
 	f.equal("its application", f.runs("a")[1].Profile.AppID, "during")
 }
 
-func TestALogIsClaimedOnceForEachVersion(t *testing.T) {
-	f := newFixture(t)
+func aLogIsClaimedOnceForEachVersion(f fixture) {
 	log, grown, elsewhere := Log{Source: "s", ID: "1", Version: "v1"}, Log{Source: "s", ID: "1", Version: "v2"}, Log{Source: "t", ID: "1", Version: "v1"}
-	f.equal("claims", must(f.ClaimLogs(t.Context(), []Log{log, log, elsewhere})), []bool{true, false, true})
+	f.equal("claims", must(f.ClaimLogs(f.Context(), []Log{log, log, elsewhere})), []bool{true, false, true})
 	log.Read, log.LeftFirst, log.LeftLast = noon, noon.Add(time.Hour), noon.Add(2*time.Hour)
-	must(f.Import(t.Context(), []Log{log}, nil))
-	f.equal("a claim on a log that is read", must(f.ClaimLogs(t.Context(), []Log{log})), []bool{false})
-	f.equal("logs", must(f.Logs(t.Context(), "s")), map[string]Log{"1": log})
-	f.equal("a claim once it has grown", must(f.ClaimLogs(t.Context(), []Log{grown})), []bool{true})
+	must(f.Import(f.Context(), []Log{log}, nil, nil))
+	f.equal("a claim on a log that is read", must(f.ClaimLogs(f.Context(), []Log{log})), []bool{false})
+	f.equal("logs", must(f.Logs(f.Context(), "s")), map[string]Log{"1": log})
+	f.equal("a claim once it has grown", must(f.ClaimLogs(f.Context(), []Log{grown})), []bool{true})
 }

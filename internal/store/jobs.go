@@ -1,28 +1,35 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
-	"time"
+	"unicode/utf8"
 
 	"github.com/sparktune/sparktune/internal/job"
 )
 
-// Job returns the job with exactly this id, or the one that it was merged into.
-func (s *Store) Job(ctx context.Context, id string) (job.Job, error) { return jobByID(ctx, s.db, id) }
-
-func jobByID(ctx context.Context, from querier, id string) (job.Job, error) {
-	found, err := documents[job.Job](ctx, from, "SELECT document FROM jobs WHERE id = "+currentID, id, id)
-	if err != nil {
-		return job.Job{}, err
+// Job returns the job with exactly this id, or the one that it was merged into. In a transaction it also
+// locks the job: whatever changes a job or its records starts so, and they change one at a time.
+func (s *Store) Job(ctx context.Context, id string) (job.Job, error) {
+	query := "SELECT document FROM sparktune_jobs WHERE id = ?"
+	if s.tx != nil {
+		query += s.engine.forUpdate
 	}
-	if len(found) == 0 {
-		return job.Job{}, ErrNotFound
+	found, err := documents[job.Job](ctx, s, query, id)
+	if len(found) > 0 {
+		return found[0], nil
 	}
-	return found[0], nil
+	var merged []string
+	if err == nil {
+		merged, err = column[string](ctx, s, "SELECT job_id FROM sparktune_merged_jobs WHERE id = ?", id)
+	}
+	if err != nil || len(merged) == 0 || merged[0] == id {
+		return job.Job{}, cmp.Or(err, ErrNotFound)
+	}
+	return s.Job(ctx, merged[0])
 }
 
 // FindJob returns the job that a user means by an id, a name or the start of an id.
@@ -30,45 +37,35 @@ func (s *Store) FindJob(ctx context.Context, reference string) (job.Job, error) 
 	if found, err := s.Job(ctx, reference); !errors.Is(err, ErrNotFound) {
 		return found, err
 	}
-	for _, condition := range []string{"name = ?", fmt.Sprintf("SUBSTR(id, 1, %d) = ?", max(len(reference), 1))} {
-		found, err := documents[job.Job](ctx, s.db, "SELECT document FROM jobs WHERE "+condition+" ORDER BY id LIMIT 5", reference)
+	for _, condition := range []string{"name = ?", fmt.Sprintf("SUBSTR(id, 1, %d) = ?", max(utf8.RuneCountInString(reference), 1))} {
+		found, err := column[string](ctx, s, "SELECT id FROM sparktune_jobs WHERE "+condition+" ORDER BY id LIMIT 5", reference)
 		switch {
 		case err != nil:
 			return job.Job{}, err
 		case len(found) == 1:
-			return found[0], nil
+			return s.Job(ctx, found[0])
 		case len(found) > 1:
-			var ids []string
-			for _, match := range found {
-				ids = append(ids, match.ID)
-			}
-			return job.Job{}, fmt.Errorf("%q fits several jobs (%s); use one's id", reference, strings.Join(ids, ", "))
+			return job.Job{}, fmt.Errorf("%q fits several jobs (%s); use one's id", reference, strings.Join(found, ", "))
 		}
 	}
 	return job.Job{}, fmt.Errorf("%w: %q; sparktune jobs lists them", ErrNotFound, reference)
 }
 
-// UpdateJob changes a job, creating it first if need be, and returns the result.
-func (s *Store) UpdateJob(ctx context.Context, id string, now time.Time, change func(*job.Job)) (updated job.Job, err error) {
-	err = s.transact(ctx, func(tx *sql.Tx) error {
-		updated, err = jobByID(ctx, tx, id)
-		isNew := errors.Is(err, ErrNotFound)
-		if isNew {
-			updated = job.Job{ID: id, Created: now}
-		} else if err != nil {
-			return err
-		}
-		change(&updated)
-		return saveJob(ctx, tx, updated, isNew)
-	})
-	return updated, err
+// SaveJob records a job that this transaction has locked, or found to be new.
+func (s *Store) SaveJob(ctx context.Context, saved job.Job, isNew bool) error {
+	statement := "UPDATE sparktune_jobs SET name = ?, created_ms = ?, document = ? WHERE id = ?"
+	if isNew {
+		statement = "INSERT INTO sparktune_jobs (name, created_ms, document, id) VALUES (?, ?, ?, ?)"
+	}
+	return s.exec(ctx, statement, saved.Name, saved.Created.UnixMilli(), document{saved}, saved.ID)
 }
 
-func saveJob(ctx context.Context, tx *sql.Tx, saved job.Job, isNew bool) error {
-	statement := "UPDATE jobs SET name = ?, created_ms = ?, document = ? WHERE id = ?"
-	if isNew {
-		statement = "INSERT INTO jobs (name, created_ms, document, id) VALUES (?, ?, ?, ?)"
+// DeleteJob deletes a job that this transaction has locked, with all of its records.
+func (s *Store) DeleteJob(ctx context.Context, id string) error {
+	for _, table := range []string{"runs", "searches", "recommendations", "decisions", "merged_jobs"} {
+		if err := s.exec(ctx, "DELETE FROM sparktune_"+table+" WHERE job_id = ?", id); err != nil {
+			return err
+		}
 	}
-	_, err := tx.ExecContext(ctx, statement, saved.Name, saved.Created.UnixMilli(), document{saved}, saved.ID)
-	return err
+	return s.exec(ctx, "DELETE FROM sparktune_jobs WHERE id = ?", id)
 }

@@ -17,22 +17,15 @@ type Log struct {
 
 // Logs returns a source's logs by id.
 func (s *Store) Logs(ctx context.Context, source string) (map[string]Log, error) {
-	rows, err := s.db.QueryContext(ctx, "SELECT id, version, read_ms, left_first_ms, left_last_ms FROM logs WHERE source = ?", source)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
 	logs := map[string]Log{}
-	for rows.Next() {
+	return logs, s.each(ctx, "SELECT id, version, read_ms, left_first_ms, left_last_ms FROM sparktune_logs WHERE source = ?", []any{source}, func(rows *sql.Rows) error {
 		log := Log{Source: source}
 		var read, first, last sql.NullInt64
-		if err := rows.Scan(&log.ID, &log.Version, &read, &first, &last); err != nil {
-			return nil, err
-		}
+		err := rows.Scan(&log.ID, &log.Version, &read, &first, &last)
 		log.Read, log.LeftFirst, log.LeftLast = timeOf(read), timeOf(first), timeOf(last)
 		logs[log.ID] = log
-	}
-	return logs, rows.Err()
+		return err
+	})
 }
 
 // ClaimLogs tells other importers that this one is about to read some logs, and reports for each
@@ -40,11 +33,10 @@ func (s *Store) Logs(ctx context.Context, source string) (map[string]Log, error)
 // killed process leaves behind does no harm.
 func (s *Store) ClaimLogs(ctx context.Context, logs []Log) (first []bool, err error) {
 	first = make([]bool, len(logs))
-	err = s.transact(ctx, func(tx *sql.Tx) error {
+	err = s.Atomically(ctx, func(tx *Store) error {
 		for i, log := range logs {
-			var claims int
-			err := tx.QueryRowContext(ctx, "SELECT COUNT(*) FROM logs WHERE source = ? AND id = ? AND version = ?", log.Source, log.ID, log.Version).Scan(&claims)
-			if first[i] = claims == 0; err == nil && first[i] {
+			claims, err := column[string](ctx, tx, "SELECT id FROM sparktune_logs WHERE source = ? AND id = ? AND version = ?", log.Source, log.ID, log.Version)
+			if first[i] = len(claims) == 0; err == nil && first[i] {
 				err = saveLog(ctx, tx, Log{Source: log.Source, ID: log.ID, Version: log.Version})
 			}
 			if err != nil {
@@ -56,13 +48,12 @@ func (s *Store) ClaimLogs(ctx context.Context, logs []Log) (first []bool, err er
 	return first, err
 }
 
-func saveLog(ctx context.Context, tx *sql.Tx, log Log) error {
-	if _, err := tx.ExecContext(ctx, "DELETE FROM logs WHERE source = ? AND id = ?", log.Source, log.ID); err != nil {
+func saveLog(ctx context.Context, tx *Store, log Log) error {
+	if err := tx.exec(ctx, "DELETE FROM sparktune_logs WHERE source = ? AND id = ?", log.Source, log.ID); err != nil {
 		return err
 	}
-	_, err := tx.ExecContext(ctx, "INSERT INTO logs (source, id, version, read_ms, left_first_ms, left_last_ms) VALUES (?, ?, ?, ?, ?, ?)",
+	return tx.exec(ctx, "INSERT INTO sparktune_logs (source, id, version, read_ms, left_first_ms, left_last_ms) VALUES (?, ?, ?, ?, ?, ?)",
 		log.Source, log.ID, log.Version, millis(log.Read), millis(log.LeftFirst), millis(log.LeftLast))
-	return err
 }
 
 func millis(t time.Time) sql.NullInt64 {

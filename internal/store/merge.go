@@ -2,24 +2,15 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 
 	"github.com/sparktune/sparktune/internal/job"
 )
 
-// currentID is SQL for the id that a job has now, merged or not. It takes the old id twice.
-const currentID = "COALESCE((SELECT job_id FROM merged_jobs WHERE id = ?), ?)"
-
-func resolve(ctx context.Context, tx *sql.Tx, id string) (current string, err error) {
-	err = tx.QueryRowContext(ctx, "SELECT "+currentID, id, id).Scan(&current)
-	return current, err
-}
-
-// MergeJobs gives one job the history of others, and their ids: from then on every method takes
+// MergeJobs gives one job the history of others, and their ids: from then on Job takes
 // those for its own, so that a run that is under way, or comes later, lands in the right job.
 func (s *Store) MergeJobs(ctx context.Context, intoID string, fromIDs ...string) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	return s.Atomically(ctx, func(tx *Store) error {
 		for _, fromID := range fromIDs {
 			if err := mergeJob(ctx, tx, intoID, fromID); err != nil {
 				return fmt.Errorf("cannot merge %s into %s: %w", fromID, intoID, err)
@@ -29,12 +20,12 @@ func (s *Store) MergeJobs(ctx context.Context, intoID string, fromIDs ...string)
 	})
 }
 
-func mergeJob(ctx context.Context, tx *sql.Tx, intoID, fromID string) error {
-	into, err := jobByID(ctx, tx, intoID)
+func mergeJob(ctx context.Context, tx *Store, intoID, fromID string) error {
+	into, err := tx.Job(ctx, intoID)
 	if err != nil {
 		return err
 	}
-	from, err := jobByID(ctx, tx, fromID)
+	from, err := tx.Job(ctx, fromID)
 	if err != nil || from.ID == into.ID {
 		return err
 	}
@@ -42,31 +33,33 @@ func mergeJob(ctx context.Context, tx *sql.Tx, intoID, fromID string) error {
 	if into.OnlyImported() && !from.OnlyImported() {
 		adopted := from
 		adopted.ID, adopted.Name = into.ID, into.Name
-		if err := saveJob(ctx, tx, adopted, false); err != nil {
+		if err := tx.SaveJob(ctx, adopted, false); err != nil {
 			return err
 		}
 	}
 
-	if err := move(ctx, tx, "runs", from.ID, into.ID, func(r *job.Run) (string, *string) { return r.ID, &r.JobID }); err != nil {
+	if err := move(ctx, tx, "sparktune_runs", from.ID, into.ID, func(r *job.Run) (string, *string) { return r.ID, &r.JobID }); err != nil {
 		return err
 	}
-	if err := move(ctx, tx, "searches", from.ID, into.ID, func(s *job.Search) (string, *string) { return s.ID, &s.JobID }); err != nil {
+	if err := move(ctx, tx, "sparktune_searches", from.ID, into.ID, func(s *job.Search) (string, *string) { return s.ID, &s.JobID }); err != nil {
 		return err
 	}
-	if err := move(ctx, tx, "recommendations", from.ID, into.ID, func(r *job.Recommendation) (string, *string) { return r.ID, &r.JobID }); err != nil {
+	if err := move(ctx, tx, "sparktune_recommendations", from.ID, into.ID, func(r *job.Recommendation) (string, *string) { return r.ID, &r.JobID }); err != nil {
 		return err
 	}
-	for _, statement := range []string{"UPDATE merged_jobs SET job_id = ? WHERE job_id = ?", "INSERT INTO merged_jobs (job_id, id) VALUES (?, ?)"} {
-		if _, err := tx.ExecContext(ctx, statement, into.ID, from.ID); err != nil {
+	if err := move(ctx, tx, "sparktune_decisions", from.ID, into.ID, func(d *job.Decision) (string, *string) { return d.ID, &d.JobID }); err != nil {
+		return err
+	}
+	for _, statement := range []string{"UPDATE sparktune_merged_jobs SET job_id = ? WHERE job_id = ?", "INSERT INTO sparktune_merged_jobs (job_id, id) VALUES (?, ?)"} {
+		if err := tx.exec(ctx, statement, into.ID, from.ID); err != nil {
 			return err
 		}
 	}
-	_, err = tx.ExecContext(ctx, "DELETE FROM jobs WHERE id = ?", from.ID)
-	return err
+	return tx.DeleteJob(ctx, from.ID)
 }
 
 // move hands a table's records from one job to another. keys gives a record's id, and its field for its job's.
-func move[T any](ctx context.Context, tx *sql.Tx, table, fromID, intoID string, keys func(*T) (string, *string)) error {
+func move[T any](ctx context.Context, tx *Store, table, fromID, intoID string, keys func(*T) (string, *string)) error {
 	records, err := documents[T](ctx, tx, "SELECT document FROM "+table+" WHERE job_id = ?", fromID)
 	if err != nil {
 		return err
@@ -74,7 +67,7 @@ func move[T any](ctx context.Context, tx *sql.Tx, table, fromID, intoID string, 
 	for _, record := range records {
 		id, jobID := keys(&record)
 		*jobID = intoID
-		if _, err := tx.ExecContext(ctx, "UPDATE "+table+" SET job_id = ?, document = ? WHERE id = ?", intoID, document{record}, id); err != nil {
+		if err := tx.exec(ctx, "UPDATE "+table+" SET job_id = ?, document = ? WHERE id = ?", intoID, document{record}, id); err != nil {
 			return err
 		}
 	}

@@ -12,7 +12,7 @@ import (
 type Overview struct {
 	Job  job.Job
 	Runs int
-	// RecentRuns counts its runs outside searches since the time that was asked for.
+	// RecentRuns counts its scheduled runs since the time that was asked for.
 	RecentRuns int
 	LastRun    time.Time
 	// Seconds and LikelySaving are those of its latest successful run that was no experiment.
@@ -23,7 +23,7 @@ type Overview struct {
 
 // Overviews returns every job.
 func (s *Store) Overviews(ctx context.Context, recentSince time.Time) ([]Overview, error) {
-	jobs, err := documents[job.Job](ctx, s.db, "SELECT document FROM jobs ORDER BY id")
+	jobs, err := documents[job.Job](ctx, s, "SELECT document FROM sparktune_jobs ORDER BY id")
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (s *Store) overviews(ctx context.Context, jobs []job.Job, recentSince time.
 		overviews[i].Job = stored
 	}
 
-	searches, err := documents[job.Search](ctx, s.db, "SELECT document FROM searches WHERE "+condition+" ORDER BY id DESC", args...)
+	searches, err := documents[job.Search](ctx, s, "SELECT document FROM sparktune_searches WHERE "+condition+" ORDER BY id DESC", args...)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (s *Store) overviews(ctx context.Context, jobs []job.Job, recentSince time.
 			owner.Searches = append(owner.Searches, search)
 		}
 	}
-	recommendations, err := documents[job.Recommendation](ctx, s.db, "SELECT document FROM recommendations WHERE "+condition+" ORDER BY id DESC", args...)
+	recommendations, err := documents[job.Recommendation](ctx, s, "SELECT document FROM sparktune_recommendations WHERE "+condition+" ORDER BY id DESC", args...)
 	for _, recommendation := range recommendations {
 		if owner := byID[recommendation.JobID]; owner != nil {
 			owner.Recommendations = append(owner.Recommendations, recommendation)
@@ -72,29 +72,22 @@ func (s *Store) overviews(ctx context.Context, jobs []job.Job, recentSince time.
 }
 
 func (s *Store) tallyRuns(ctx context.Context, recentSince time.Time, condition string, args []any) (map[string]Overview, error) {
-	rows, err := s.db.QueryContext(ctx, `
+	tallies := map[string]Overview{}
+	return tallies, s.each(ctx, `
 		SELECT tally.job_id, tally.total, tally.last_ms, tally.recent, latest.seconds, latest.likely_saving
 		FROM (SELECT job_id, COUNT(*) AS total, MAX(started_ms) AS last_ms,
-				COUNT(CASE WHEN started_ms >= ? AND search_id IS NULL THEN 1 END) AS recent,
+				COUNT(CASE WHEN started_ms >= ? AND experiment = 0 THEN 1 END) AS recent,
 				MAX(CASE WHEN likely_saving IS NOT NULL THEN started_ms END) AS latest_ms
-			FROM runs WHERE `+condition+` GROUP BY job_id) tally
-		LEFT JOIN runs latest ON latest.job_id = tally.job_id AND latest.started_ms = tally.latest_ms AND latest.likely_saving IS NOT NULL`,
-		append([]any{recentSince.UnixMilli()}, args...)...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	tallies := map[string]Overview{}
-	for rows.Next() {
-		var id string
-		var tally Overview
-		var lastRun int64
-		var seconds, saving sql.NullFloat64
-		if err := rows.Scan(&id, &tally.Runs, &lastRun, &tally.RecentRuns, &seconds, &saving); err != nil {
-			return nil, err
-		}
-		tally.LastRun, tally.Seconds, tally.LikelySaving = time.UnixMilli(lastRun), seconds.Float64, saving.Float64
-		tallies[id] = tally
-	}
-	return tallies, rows.Err()
+			FROM sparktune_runs WHERE `+condition+` GROUP BY job_id) tally
+		LEFT JOIN sparktune_runs latest ON latest.job_id = tally.job_id AND latest.started_ms = tally.latest_ms AND latest.likely_saving IS NOT NULL`,
+		append([]any{recentSince.UnixMilli()}, args...), func(rows *sql.Rows) error {
+			var id string
+			var tally Overview
+			var lastRun int64
+			var seconds, saving sql.NullFloat64
+			err := rows.Scan(&id, &tally.Runs, &lastRun, &tally.RecentRuns, &seconds, &saving)
+			tally.LastRun, tally.Seconds, tally.LikelySaving = time.UnixMilli(lastRun), seconds.Float64, saving.Float64
+			tallies[id] = tally
+			return err
+		})
 }

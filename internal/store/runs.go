@@ -3,38 +3,51 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
-// SaveRun records a run, or the end of one that was recorded as running. A finished run never changes.
-func (s *Store) SaveRun(ctx context.Context, run job.Run) error {
-	return s.transact(ctx, func(tx *sql.Tx) (err error) {
-		if run.JobID, err = resolve(ctx, tx, run.JobID); err != nil {
-			return err
-		}
-		begun, err := documents[job.Run](ctx, tx, "SELECT document FROM runs WHERE id = ? AND outcome = ?", run.ID, job.Running)
+// ErrSettled is returned for a run whose outcome is already recorded, and so cannot change.
+var ErrSettled = errors.New("the run's outcome is already recorded")
+
+// SaveRun records a run, or more of one whose outcome is open. It returns the run as it now stands.
+func (s *Store) SaveRun(ctx context.Context, run job.Run) (saved job.Run, err error) {
+	err = s.Atomically(ctx, func(tx *Store) error {
+		owner, err := tx.Job(ctx, run.JobID)
 		if err != nil {
 			return err
 		}
+		begun, err := documents[job.Run](ctx, tx, "SELECT document FROM sparktune_runs WHERE id = ?", run.ID)
+		if err != nil {
+			return err
+		}
+		saved = run
+		if saved.JobID = owner.ID; len(begun) > 0 && !begun[0].Open() {
+			return ErrSettled
+		}
 		// An import may have read the run's log before its launcher exited.
 		if len(begun) > 0 && begun[0].Origin != nil && run.Profile == nil {
-			run.Profile, run.Origin = begun[0].Profile, begun[0].Origin
+			saved, _ = saved.Absorb(begun[0])
 		}
-		return saveRun(ctx, tx, run, len(begun) == 0)
+		return tx.saveRun(ctx, saved, len(begun) == 0)
 	})
+	return saved, err
 }
 
-func saveRun(ctx context.Context, tx *sql.Tx, run job.Run, isNew bool) error {
-	statement := "UPDATE runs SET job_id = ?, search_id = ?, started_ms = ?, outcome = ?, seconds = ?, likely_saving = ?, document = ? WHERE id = ?"
+func (s *Store) saveRun(ctx context.Context, run job.Run, isNew bool) error {
+	statement := "UPDATE sparktune_runs SET job_id = ?, search_id = ?, experiment = ?, started_ms = ?, outcome = ?, seconds = ?, likely_saving = ?, document = ? WHERE id = ?"
 	if isNew {
-		statement = "INSERT INTO runs (job_id, search_id, started_ms, outcome, seconds, likely_saving, document, id) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+		statement = "INSERT INTO sparktune_runs (job_id, search_id, experiment, started_ms, outcome, seconds, likely_saving, document, id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 	}
-	_, err := tx.ExecContext(ctx, statement,
-		run.JobID, nullable(run.SearchID), run.Started.UnixMilli(), run.Outcome, run.Seconds, likelySaving(run), document{run}, run.ID)
+	experiment := map[bool]int{true: 1}[run.Experiment()]
+	err := s.exec(ctx, statement,
+		run.JobID, nullable(run.SearchID), experiment, run.Started.UnixMilli(), string(run.Outcome), run.Seconds, likelySaving(run), document{run}, run.ID)
 	if err != nil {
 		return fmt.Errorf("cannot record run %s: %w", run.ID, err)
 	}
@@ -57,14 +70,38 @@ func likelySaving(run job.Run) sql.NullFloat64 {
 
 // LatestRuns returns up to limit of a job's runs, oldest first.
 func (s *Store) LatestRuns(ctx context.Context, jobID string, limit int) ([]job.Run, error) {
-	runs, err := documents[job.Run](ctx, s.db,
-		"SELECT document FROM runs WHERE job_id = "+currentID+" ORDER BY started_ms DESC, id DESC LIMIT ?", jobID, jobID, limit)
+	runs, err := documents[job.Run](ctx, s, "SELECT document FROM sparktune_runs WHERE job_id = ? ORDER BY started_ms DESC, id DESC LIMIT ?", jobID, limit)
 	slices.Reverse(runs)
 	return runs, err
 }
 
-// SearchRuns returns the runs of all of a job's searches, oldest first.
-func (s *Store) SearchRuns(ctx context.Context, jobID string) ([]job.Run, error) {
-	return documents[job.Run](ctx, s.db,
-		"SELECT runs.document FROM searches JOIN runs ON runs.search_id = searches.id WHERE searches.job_id = "+currentID+" ORDER BY runs.id", jobID, jobID)
+// SearchRuns returns the runs of a search, oldest first.
+func (s *Store) SearchRuns(ctx context.Context, searchID string) ([]job.Run, error) {
+	return documents[job.Run](ctx, s, "SELECT document FROM sparktune_runs WHERE search_id = ? ORDER BY id", searchID)
+}
+
+// RunIDs lists a job's runs.
+func (s *Store) RunIDs(ctx context.Context, jobID string) ([]string, error) {
+	return column[string](ctx, s, "SELECT id FROM sparktune_runs WHERE job_id = ?", jobID)
+}
+
+// JobsWithRunsBefore lists the jobs that have a run older than a time.
+func (s *Store) JobsWithRunsBefore(ctx context.Context, oldest time.Time) ([]string, error) {
+	return column[string](ctx, s, `SELECT id FROM sparktune_jobs
+		WHERE (SELECT MIN(started_ms) FROM sparktune_runs WHERE job_id = sparktune_jobs.id) < ?`, oldest.UnixMilli())
+}
+
+// PruneRuns deletes up to limit of a job's runs that are older than a time, and counts them. An unfinished search keeps its own.
+func (s *Store) PruneRuns(ctx context.Context, jobID string, oldest time.Time, limit int) (int64, error) {
+	ids, err := column[string](ctx, s, `SELECT id FROM sparktune_runs WHERE job_id = ? AND started_ms < ?
+		AND (search_id IS NULL OR search_id NOT IN (SELECT id FROM sparktune_searches WHERE job_id = ? AND finished_ms IS NULL))
+		LIMIT ?`, jobID, oldest.UnixMilli(), jobID, limit)
+	if err != nil || len(ids) == 0 {
+		return 0, err
+	}
+	args := make([]any, len(ids))
+	for i, id := range ids {
+		args[i] = id
+	}
+	return s.change(ctx, "DELETE FROM sparktune_runs WHERE id IN (?"+strings.Repeat(", ?", len(ids)-1)+")", args...)
 }

@@ -1,124 +1,178 @@
-// Package store keeps jobs, searches, runs and recommendations in SQLite.
+// Package store keeps jobs, searches, runs, recommendations and decisions in SQLite, MySQL or PostgreSQL.
 package store
 
 import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
+	"math/rand/v2"
+	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
 )
-
-//go:embed migrations/*.sql
-var migrationFiles embed.FS
 
 // ErrNotFound is returned for a job that the store does not have.
 var ErrNotFound = errors.New("no such job")
 
-// Store is an open database.
+// Store is an open database, or a transaction in one.
 type Store struct {
-	db *sql.DB
+	db     *sql.DB
+	engine *engine
+	tx     *sql.Tx
 }
 
-// Open opens the database at a path, creating or upgrading it as needed.
-func Open(ctx context.Context, path string) (*Store, error) {
-	store, err := open(ctx, path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot open the store %s: %w; mend it, or set SPARKTUNE_HOME to another folder", path, err)
-	}
-	return store, nil
+// engine is what differs between the databases.
+type engine struct {
+	name    string
+	dialect goose.Dialect
+	// types fills in a migration's blanks.
+	types *strings.Replacer
+	// numbered is set where placeholders are $1, $2 and so on.
+	numbered  bool
+	forUpdate string
+	isolation sql.IsolationLevel
+	// lost reports whether a transaction failed only because another got there first.
+	lost func(error) bool
+	// exclusively keeps others from migrating the database for as long as the work lasts.
+	exclusively func(ctx context.Context, db *sql.DB, work func() error) error
 }
 
-func open(ctx context.Context, path string) (*Store, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
+// Open opens the database at a URL, or the SQLite file at a path, creating or upgrading its tables as needed.
+// No error holds a password.
+func Open(ctx context.Context, location string) (*Store, error) {
+	open, advice := openServer, "check SPARKTUNE_DB, and that the server is up"
+	if !strings.Contains(location, "://") {
+		open, advice = openSQLite, "mend it, or set SPARKTUNE_HOME to another folder"
 	}
-	// SQLite would create the file readable by all, and gives its journals the file's mode. An
-	// existing file is left unopened: closing it would drop the locks that this process holds on it.
-	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close()
-	} else if !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
-	options := "_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&_pragma=synchronous(NORMAL)&_txlock=immediate"
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1)
-	store := &Store{db}
-	if err := store.migrate(ctx, path); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return store, nil
-}
-
-func (s *Store) migrate(ctx context.Context, path string) error {
-	migrations, _ := fs.Sub(migrationFiles, "migrations")
-	known, _ := fs.ReadDir(migrations, ".")
-	// This is on the way to every launch, so the usual case costs one query.
-	var version int
-	if s.db.QueryRowContext(ctx, "SELECT MAX(version_id) FROM goose_db_version").Scan(&version) == nil && version >= len(known) {
-		if version > len(known) {
-			return fmt.Errorf("a newer sparktune wrote it (format %d; this one reads up to %d), so upgrade sparktune", version, len(known))
-		}
-		return nil
-	}
-
-	lock := flock.New(path+".lock", flock.SetPermissions(0o600))
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
-	// A write-ahead log lets launches read while others write, but needs memory that all of them share.
-	if !onNetworkDisk(path) {
-		if _, err := s.db.ExecContext(ctx, "PRAGMA journal_mode=WAL"); err != nil {
-			return err
-		}
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, migrations, goose.WithDisableGlobalRegistry(true))
+	store, err := open(location)
 	if err == nil {
-		_, err = provider.Up(ctx)
+		if err = store.migrate(ctx); err != nil {
+			_ = store.Close()
+		}
 	}
-	return err
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the store %s: %w; %s", Describe(location), err, advice)
+	}
+	return store, nil
 }
+
+// Engine names the kind of database.
+func (s *Store) Engine() string { return s.engine.name }
 
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
-// querier is a database or a transaction.
-type querier interface {
+// Atomically does work in one transaction, or as part of the one that it is in. The work is begun again
+// if another host's got in its way, so it must change nothing else until then.
+func (s *Store) Atomically(ctx context.Context, work func(tx *Store) error) (err error) {
+	const tries = 20
+	if s.tx != nil {
+		return work(s)
+	}
+	for try := 1; ; try++ {
+		if err = s.transact(ctx, work); err == nil || try == tries || !s.engine.lost(err) {
+			return err
+		}
+		pause(ctx, time.Duration(try)*5*time.Millisecond)
+	}
+}
+
+func (s *Store) transact(ctx context.Context, work func(tx *Store) error) error {
+	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: s.engine.isolation})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // the first error is the one that tells
+	if err := work(&Store{s.db, s.engine, tx}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// pause waits for a random part of a time, so that those who collided do not again.
+func pause(ctx context.Context, most time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(rand.N(most)):
+	}
+}
+
+type session interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+}
+
+func (s *Store) session() session {
+	if s.tx != nil {
+		return s.tx
+	}
+	return s.db
+}
+
+// phrase gives a statement the engine's placeholders.
+func (s *Store) phrase(statement string) string {
+	for number := 1; s.engine.numbered && strings.Contains(statement, "?"); number++ {
+		statement = strings.Replace(statement, "?", fmt.Sprint("$", number), 1)
+	}
+	return statement
+}
+
+// change runs a statement, and counts the rows that it changed.
+func (s *Store) change(ctx context.Context, statement string, args ...any) (int64, error) {
+	result, err := s.session().ExecContext(ctx, s.phrase(statement), args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := s.change(ctx, statement, args...)
+	return err
+}
+
+// each runs a query, and calls read for each row.
+func (s *Store) each(ctx context.Context, query string, args []any, read func(*sql.Rows) error) error {
+	rows, err := s.session().QueryContext(ctx, s.phrase(query), args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := read(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// column runs a query of one column.
+func column[T any](ctx context.Context, s *Store, query string, args ...any) (all []T, err error) {
+	err = s.each(ctx, query, args, func(rows *sql.Rows) error {
+		all = append(all, *new(T))
+		return rows.Scan(&all[len(all)-1])
+	})
+	return all, err
 }
 
 // documents runs a query whose one column is JSON.
-func documents[T any](ctx context.Context, from querier, query string, args ...any) ([]T, error) {
-	rows, err := from.QueryContext(ctx, query, args...)
+func documents[T any](ctx context.Context, s *Store, query string, args ...any) (all []T, err error) {
+	err = s.each(ctx, query, args, func(rows *sql.Rows) error {
+		var text []byte
+		all = append(all, *new(T))
+		if err := errors.Join(rows.Scan(&text), json.Unmarshal(text, &all[len(all)-1])); err != nil {
+			return fmt.Errorf("the store holds a damaged record: %w", err)
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		var text []byte
-		var decoded T
-		if err := errors.Join(rows.Scan(&text), json.Unmarshal(text, &decoded)); err != nil {
-			return nil, fmt.Errorf("the store holds a damaged record: %w", err)
-		}
-		all = append(all, decoded)
-	}
-	return all, rows.Err()
+	return all, nil
 }
 
 // document is a value that is stored as JSON.
@@ -129,19 +183,4 @@ func (d document) Value() (driver.Value, error) {
 	return string(text), err
 }
 
-func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	if err := work(tx); err != nil {
-		_ = tx.Rollback() // the first error is the one that tells
-		return err
-	}
-	return tx.Commit()
-}
-
-func nullable[T comparable](value T) sql.Null[T] {
-	var zero T
-	return sql.Null[T]{V: value, Valid: value != zero}
-}
+func nullable(text string) sql.NullString { return sql.NullString{String: text, Valid: text != ""} }

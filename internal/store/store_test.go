@@ -1,17 +1,17 @@
 package store
 
 import (
+	stdcmp "cmp"
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/sparktune/sparktune/e2e/servers"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 )
@@ -29,17 +29,61 @@ func must[T any](value T, err error) T {
 type fixture struct {
 	*testing.T
 	*Store
-	path string
+	location string
 }
 
-func newFixture(t *testing.T) fixture {
-	return openFixture(t, filepath.Join(t.TempDir(), "state", "sparktune.db"))
+// suite holds for every engine.
+var suite = map[string]func(fixture){
+	"a newer format is refused":                                  refusesANewerFormat,
+	"many can create and update it at once":                      manyAtOnce,
+	"a migration that was cut off goes on":                       resumesAMigration,
+	"text is kept and compared exactly":                          keepsTextExactly,
+	"a notice goes to one host at a time":                        noticesGoToOneHost,
+	"retention spares an unfinished search":                      prunes,
+	"a deleted job leaves nothing":                               deletes,
+	"find job":                                                   findJob,
+	"a finished run never changes":                               aFinishedRunNeverChanges,
+	"latest runs are the newest in order":                        latestRunsAreTheNewestInOrder,
+	"a transaction is saved whole or not at all":                 aTransactionIsSavedWholeOrNotAtAll,
+	"overviews leave experiments and failures out of the saving": overviewsLeaveExperimentsAndFailuresOutOfTheSaving,
+	"a merged job answers to all of its ids":                     aMergedJobAnswersToAllOfItsIDs,
+	"an imported job follows its latest run":                     anImportedJobFollowsItsLatestRun,
+	"import leaves the users job alone":                          importLeavesTheUsersJobAlone,
+	"a whole log replaces a part of it and not the reverse":      aWholeLogReplacesAPartOfItAndNotTheReverse,
+	"a launch gains the profile of its last attempt":             aLaunchGainsTheProfileOfItsLastAttempt,
+	"a launch keeps the profile that it read itself":             aLaunchKeepsTheProfileThatItReadItself,
+	"a fallback is known by its time":                            aFallbackIsKnownByItsTime,
+	"a log is claimed once for each version":                     aLogIsClaimedOnceForEachVersion,
 }
 
-func openFixture(t *testing.T, path string) fixture {
-	f := fixture{t, must(Open(t.Context(), path)), path}
+func TestStore(t *testing.T) {
+	servers.EachEngine(t, func(t *testing.T, engine *servers.Engine) {
+		for name, test := range suite {
+			t.Run(name, func(t *testing.T) {
+				test(openFixture(t, stdcmp.Or(engine.NewDatabase(t), filepath.Join(t.TempDir(), "sparktune.db"))))
+			})
+		}
+	})
+}
+
+func openFixture(t *testing.T, location string) fixture {
+	f := fixture{t, must(Open(t.Context(), location)), location}
 	t.Cleanup(func() { f.check(f.Close()) })
 	return f
+}
+
+// updateJob changes a job, creating it first if need be.
+func (f fixture) updateJob(id string, change func(*job.Job)) (updated job.Job) {
+	f.check(f.Atomically(f.Context(), func(tx *Store) (err error) {
+		updated, err = tx.Job(f.Context(), id)
+		isNew := errors.Is(err, ErrNotFound)
+		if isNew {
+			updated = job.Job{ID: id, Created: noon}
+		}
+		change(&updated)
+		return tx.SaveJob(f.Context(), updated, isNew)
+	}))
+	return updated
 }
 
 func (f fixture) check(err error) {
@@ -58,15 +102,16 @@ func (f fixture) equal(what string, got, want any) {
 
 // addJob records a job that the user has run.
 func (f fixture) addJob(id, name string) job.Job {
-	return must(f.UpdateJob(f.Context(), id, noon, func(j *job.Job) {
+	return f.updateJob(id, func(j *job.Job) {
 		j.Name, j.Command, j.Code, j.Traits.DeclaredSafe = name, []string{"spark-submit", name}, "code", true
-	}))
+	})
 }
 
 func (f fixture) save(runs ...job.Run) {
 	f.Helper()
 	for _, run := range runs {
-		f.check(f.SaveRun(f.Context(), run))
+		_, err := f.SaveRun(f.Context(), run)
+		f.check(err)
 	}
 }
 
@@ -84,100 +129,66 @@ func runAt(id, jobID string, hours int) job.Run {
 }
 
 func TestOnlyItsOwnerCanReadIt(t *testing.T) {
-	f := newFixture(t)
+	f := openFixture(t, filepath.Join(t.TempDir(), "state", "sparktune.db"))
 	f.addJob("a", "etl")
-	for _, path := range append(must(filepath.Glob(f.path+"*")), filepath.Dir(f.path)) {
+	for _, path := range append(must(filepath.Glob(f.location+"*")), filepath.Dir(f.location)) {
 		if mode := must(os.Stat(path)).Mode(); mode.Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, mode)
 		}
 	}
 }
 
-func TestOpenRefusesWhatItCannotRead(t *testing.T) {
-	newer := newFixture(t)
-	must(newer.db.Exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1)"))
-	damaged := filepath.Join(t.TempDir(), "damaged.db")
-	newer.check(os.WriteFile(damaged, []byte(strings.Repeat("not a database", 100)), 0o600))
-	for path, want := range map[string]string{newer.path: "upgrade sparktune", damaged: "set SPARKTUNE_HOME"} {
-		if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
-
-func TestManyCanCreateAndUpdateItAtOnce(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "sparktune.db")
-	var group sync.WaitGroup
-	for range 8 {
-		group.Go(func() {
-			must(openFixture(t, path).UpdateJob(t.Context(), "a", noon, func(j *job.Job) { j.Name += "x" }))
-		})
-	}
-	group.Wait()
-	f := openFixture(t, path)
-	f.equal("the name", must(f.Job(t.Context(), "a")).Name, "xxxxxxxx")
-}
-
-func TestFindJob(t *testing.T) {
-	f := newFixture(t)
+func findJob(f fixture) {
 	f.addJob("abc1", "twin")
 	f.addJob("abc2", "twin")
 	f.addJob("def", "abc1")
 	f.addJob("ghi", "report")
 	for reference, want := range map[string]string{"abc1": "abc1", "report": "ghi", "de": "def"} {
-		f.equal(reference, must(f.FindJob(t.Context(), reference)).ID, want)
+		f.equal(reference, must(f.FindJob(f.Context(), reference)).ID, want)
 	}
 	for reference, want := range map[string]string{"twin": "abc1, abc2", "abc": "several", "%": "no such job", "": "no such job"} {
-		if _, err := f.FindJob(t.Context(), reference); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %q", reference, err, want)
+		if _, err := f.FindJob(f.Context(), reference); err == nil || !strings.Contains(err.Error(), want) {
+			f.Errorf("%q: got %v, want %q", reference, err, want)
 		}
 	}
-	if _, err := f.Job(t.Context(), "de"); !errors.Is(err, ErrNotFound) {
-		t.Errorf("the start of an id gave %v", err)
+	if _, err := f.Job(f.Context(), "de"); !errors.Is(err, ErrNotFound) {
+		f.Errorf("the start of an id gave %v", err)
 	}
 }
 
-func TestAFinishedRunNeverChanges(t *testing.T) {
-	f := newFixture(t)
+func aFinishedRunNeverChanges(f fixture) {
 	f.addJob("a", "etl")
 	finished := runAt("1", "a", 0)
 	begun := finished
 	begun.Outcome = job.Running
 	f.save(begun, finished)
-	if f.SaveRun(t.Context(), begun) == nil || f.SaveRun(t.Context(), runAt("2", "absent", 0)) == nil {
-		t.Error("a finished run was replaced, or one without a job was taken")
+	_, settled := f.SaveRun(f.Context(), begun)
+	if _, ownerless := f.SaveRun(f.Context(), runAt("2", "absent", 0)); !errors.Is(settled, ErrSettled) || !errors.Is(ownerless, ErrNotFound) {
+		f.Error("a finished run was replaced, or one without a job was taken")
 	}
 	f.equal("the runs", f.runs("a"), []job.Run{finished})
 }
 
-func TestLatestRunsAreTheNewestInOrder(t *testing.T) {
-	f := newFixture(t)
+func latestRunsAreTheNewestInOrder(f fixture) {
 	f.addJob("a", "etl")
 	f.save(runAt("1", "a", 3), runAt("2", "a", 1), runAt("3", "a", 2))
-	f.equal("the runs", must(f.LatestRuns(t.Context(), "a", 2)), []job.Run{runAt("3", "a", 2), runAt("1", "a", 3)})
+	f.equal("the runs", must(f.LatestRuns(f.Context(), "a", 2)), []job.Run{runAt("3", "a", 2), runAt("1", "a", 3)})
 }
 
-func TestASearchAndItsRecommendationsAreSavedWholeAndClosedForGood(t *testing.T) {
-	f := newFixture(t)
+func aTransactionIsSavedWholeOrNotAtAll(f fixture) {
 	f.addJob("a", "etl")
-	open, standing := job.Search{ID: "s", JobID: "a"}, job.Recommendation{ID: "r", JobID: "a"}
-	if f.SaveSearch(t.Context(), job.Search{ID: "s", JobID: "absent"}, standing) == nil || len(must(f.Recommendations(t.Context(), "a"))) > 0 {
-		t.Error("half of a search was saved")
+	err := f.Atomically(f.Context(), func(tx *Store) error {
+		return stdcmp.Or(tx.SaveRecommendation(f.Context(), job.Recommendation{ID: "r", JobID: "a"}), tx.SaveSearch(f.Context(), job.Search{ID: "s", JobID: "absent"}))
+	})
+	if err == nil || len(must(f.Recommendations(f.Context(), "a"))) > 0 {
+		f.Error("half of it was saved")
 	}
-	finished, withdrawn := open, standing
-	finished.Finished, withdrawn.Withdrawn = noon, noon
-	f.check(f.SaveSearch(t.Context(), open, standing))
-	f.check(f.SaveSearch(t.Context(), finished, withdrawn))
-	f.check(f.SaveSearch(t.Context(), open, standing))
-	f.equal("searches", must(f.Searches(t.Context(), "a")), []job.Search{finished})
-	f.equal("recommendations", must(f.Recommendations(t.Context(), "a")), []job.Recommendation{withdrawn})
 }
 
-func TestOverviewsLeaveExperimentsAndFailuresOutOfTheSaving(t *testing.T) {
-	f := newFixture(t)
+func overviewsLeaveExperimentsAndFailuresOutOfTheSaving(f fixture) {
 	busy, idle := f.addJob("a", "busy"), f.addJob("b", "idle")
 	search, recommendation := job.Search{ID: "s", JobID: "a"}, job.Recommendation{ID: "r", JobID: "a"}
-	f.check(f.SaveSearch(t.Context(), search, recommendation))
+	f.check(errors.Join(f.SaveSearch(f.Context(), search), f.SaveRecommendation(f.Context(), recommendation)))
 	change := sparkconf.Settings{"spark.executor.instances": "1"}
 	old, latest, trial, failed := runAt("1", "a", -1), runAt("2", "a", 1), runAt("3", "a", 2), runAt("4", "a", 3)
 	latest.Seconds, latest.Profile = 90, &job.Profile{CoreSeconds: 100, Findings: []job.Finding{{SavesCost: 0.5, Settings: change}, {SavesCost: 0.9}}}
@@ -189,36 +200,34 @@ func TestOverviewsLeaveExperimentsAndFailuresOutOfTheSaving(t *testing.T) {
 		Job: busy, Runs: 4, RecentRuns: 2, LastRun: failed.Started, Seconds: 90, LikelySaving: 50,
 		Searches: []job.Search{search}, Recommendations: []job.Recommendation{recommendation},
 	}, {Job: idle}}
-	f.equal("all", must(f.Overviews(t.Context(), noon)), want)
-	f.equal("each", []Overview{must(f.Overview(t.Context(), busy, noon)), must(f.Overview(t.Context(), idle, noon))}, want)
-	f.equal("the search's runs", must(f.SearchRuns(t.Context(), "a")), []job.Run{trial})
+	f.equal("all", must(f.Overviews(f.Context(), noon)), want)
+	f.equal("each", []Overview{must(f.Overview(f.Context(), busy, noon)), must(f.Overview(f.Context(), idle, noon))}, want)
+	f.equal("the search's runs", must(f.SearchRuns(f.Context(), "s")), []job.Run{trial})
 }
 
-func TestAMergedJobAnswersToAllOfItsIDs(t *testing.T) {
-	f := newFixture(t)
+func aMergedJobAnswersToAllOfItsIDs(f fixture) {
 	f.addJob("a", "first")
 	f.addJob("b", "second")
 	last := f.addJob("c", "third")
 	recommendation, begun := job.Recommendation{ID: "r", JobID: "a"}, runAt("1", "a", 0)
 	begun.SearchID, begun.Outcome = "s", job.Running
-	f.check(f.SaveSearch(t.Context(), job.Search{ID: "s", JobID: "a"}, recommendation))
+	f.check(errors.Join(f.SaveSearch(f.Context(), job.Search{ID: "s", JobID: "a"}), f.SaveRecommendation(f.Context(), recommendation)))
 	f.save(begun)
-	if f.MergeJobs(t.Context(), "b", "a", "absent") == nil || len(f.jobIDs()) != 3 {
-		t.Error("half of a merge was kept")
+	if f.MergeJobs(f.Context(), "b", "a", "absent") == nil || len(f.jobIDs()) != 3 {
+		f.Error("half of a merge was kept")
 	}
-	f.check(f.MergeJobs(t.Context(), "b", "a"))
-	f.check(f.MergeJobs(t.Context(), "c", "b", "a", "c"))
+	f.check(f.MergeJobs(f.Context(), "b", "a"))
+	f.check(f.MergeJobs(f.Context(), "c", "b", "a", "c"))
 
 	// The process that began the run still knows only the old id.
-	begun.Outcome, recommendation.Withdrawn = job.Failed, noon
+	begun.Outcome = job.Failed
 	f.save(begun)
-	f.check(f.SaveRecommendation(t.Context(), recommendation))
-	f.equal("the job", must(f.UpdateJob(t.Context(), "a", noon, func(*job.Job) {})), last)
+	f.equal("the job", must(f.Job(f.Context(), "a")), last)
 
 	begun.JobID, recommendation.JobID = "c", "c"
 	f.equal("jobs", f.jobIDs(), []string{"c"})
-	f.equal("runs", slices.Concat(f.runs("a"), f.runs("c")), []job.Run{begun, begun})
-	f.equal("the search's runs", must(f.SearchRuns(t.Context(), "a")), []job.Run{begun})
-	f.equal("searches", must(f.Searches(t.Context(), "b")), []job.Search{{ID: "s", JobID: "c"}})
-	f.equal("recommendations", must(f.Recommendations(t.Context(), "a")), []job.Recommendation{recommendation})
+	f.equal("runs", f.runs("c"), []job.Run{begun})
+	f.equal("the search's runs", must(f.SearchRuns(f.Context(), "s")), []job.Run{begun})
+	f.equal("searches", must(f.Searches(f.Context(), "c")), []job.Search{{ID: "s", JobID: "c"}})
+	f.equal("recommendations", must(f.Recommendations(f.Context(), "c")), []job.Recommendation{recommendation})
 }

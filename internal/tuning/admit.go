@@ -1,14 +1,10 @@
 package tuning
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-
-	"github.com/gofrs/flock"
 
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/launch"
@@ -17,28 +13,10 @@ import (
 	"github.com/sparktune/sparktune/internal/submit"
 )
 
-// lock keeps two searches from running one job at once.
-func (t *tuner) lock(ctx context.Context) (unlock func(), err error) {
-	locks := filepath.Join(t.home, "locks")
-	if err := os.MkdirAll(locks, 0o700); err != nil {
-		return nil, err
-	}
-	stored, _ := t.db.Job(ctx, t.sub.id) // a job that was merged goes by another id; a new one has none yet
-	lock := flock.New(filepath.Join(locks, job.Digest(cmp.Or(stored.ID, t.sub.id))), flock.SetPermissions(0o600))
-	free, err := lock.TryLock()
-	if err == nil && !free {
-		err = fmt.Errorf("another sparktune is tuning %s; wait for it to end", t.sub.name)
-	}
-	return func() { _ = lock.Close() }, err
-}
-
 // checkSubject finds what would waste a run, or make one worthless.
-func (t *tuner) checkSubject(context.Context) error {
+func (t *tuner) checkSubject(ctx context.Context) error {
 	if t.sub.launcherErr != nil {
 		return t.sub.launcherErr
-	}
-	if !t.sub.conf.ExitCodeIsOutcome() {
-		return errors.New("in this deploy mode the launcher exits with 0 whether or not the job succeeds, so trials could not be judged; tune it with --deploy-mode client")
 	}
 	// Spark gives a Python script no standard input.
 	if t.Input != nil && t.sub.sql == nil && !t.sub.command.Python() && launch.InputOf(t.Input).Waiting > 0 {
@@ -50,8 +28,38 @@ func (t *tuner) checkSubject(context.Context) error {
 		}
 	}
 	log, err := t.sub.planLogging(runFolderPath(t.home, "any"))
+	if err != nil {
+		return err
+	}
+	if f := t.sub.follower(log); f.asks() {
+		askErr := f.reach(ctx)
+		switch {
+		case askErr != nil && log.Dir == "" && !t.sub.conf.ExitCodeIsOutcome():
+			return fmt.Errorf("in this deploy mode the launcher exits with 0 whether or not the job succeeds, and nothing else could judge a trial\n"+
+				"The cluster cannot be asked: %w\nThere is no log: %s", askErr, log.blind)
+		case askErr != nil && t.sub.conf.ClusterMode():
+			t.notifyf("no trial can be stopped, because the cluster cannot be asked: %s", t.sub.masker.Text(askErr.Error()))
+		}
+	}
 	if log.blind != "" {
 		t.tellOnce("trials will be judged by their time alone, because " + log.blind)
+	}
+	return nil
+}
+
+// settleEarlier finds out what became of runs that another tune left open. This one holds the job, so that one is gone.
+func (t *tuner) settleEarlier(ctx context.Context) error {
+	runs, err := t.db.LatestRuns(ctx, t.job.ID, job.MaxRuns)
+	for _, run := range runs {
+		if err != nil || !run.Experiment() || run.Outcome != job.Running {
+			continue
+		}
+		log, _ := t.sub.planLogging(runFolderPath(t.home, run.ID))
+		f := t.sub.follower(log)
+		if f.judge(&run, nil, f.lookBack(ctx, run)); run.Outcome == job.Running {
+			return fmt.Errorf("an earlier trial of %s is still running on the cluster; wait for it to end, or kill it there", t.sub.name)
+		}
+		_, err = t.update(ctx, func(l *ledger) error { return l.record(ctx, run) })
 	}
 	return err
 }
@@ -75,15 +83,16 @@ func (t *tuner) recordJob(ctx context.Context) (err error) {
 			}
 		}
 	}
-	if t.recommendations, err = t.db.Recommendations(ctx, t.sub.id); err != nil {
-		return err
-	}
-	t.job, err = t.db.UpdateJob(ctx, t.sub.id, t.Now(), func(stored *job.Job) {
+	_, err = t.update(ctx, func(l *ledger) error {
 		if t.SpaceFile != "" {
-			stored.Space = fromFile
+			l.job.Space = fromFile
 		}
-		t.sub.update(stored, t.recommendations)
+		t.sub.update(l)
+		return l.mayTune()
 	})
+	if err == nil {
+		t.vouch(t.home, t.job)
+	}
 	if err != nil || t.job.Space == nil {
 		return err
 	}
@@ -105,13 +114,16 @@ func (t *tuner) checkRepeatable(ctx context.Context) (err error) {
 	case !t.Ask(fmt.Sprintf("Tuning runs %s many times, and %s.\nIs it safe to repeat, as when it overwrites all that it writes?", t.sub.name, t.sub.doubt(t.job.Traits))):
 		return t.refusal()
 	}
-	t.job, err = t.db.UpdateJob(ctx, t.job.ID, t.Now(), func(stored *job.Job) { stored.Traits.DeclaredSafe = true })
+	_, err = t.update(ctx, func(l *ledger) error {
+		l.job.Traits.DeclaredSafe = true
+		return nil
+	})
 	return err
 }
 
 func (t *tuner) refusal() error {
-	return fmt.Errorf("%s is not repeated, because it could write twice: %s\n"+
+	return skipped{fmt.Errorf("%s is not repeated, because it could write twice: %s\n"+
 		"If repeating it does no harm, as when it overwrites all that it writes, add --rerun-safe.\n"+
-		"Otherwise leave it to its schedule: sparktune run --learn records those runs, and sparktune show gives their logs' advice",
-		t.sub.name, t.sub.doubt(t.job.Traits))
+		"Otherwise leave it to its schedule: sparktune run --learn tunes it on those runs, and repeats none",
+		t.sub.name, t.sub.doubt(t.job.Traits))}
 }

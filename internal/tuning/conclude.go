@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -39,54 +38,31 @@ func (t *tuner) conclude(ctx context.Context, searchErr error) (*Result, error) 
 		result.Outputs[run.ID] = outputPath(t.home, run.ID)
 	}
 
-	var changed []job.Recommendation
 	_, measured := t.firstBaseline()
-	switch {
-	case searchErr == nil && measured:
-		result.Finished, result.Verdict = true, problem.Verdict()
-		changed = t.decide(result.Verdict, problem.Conf.Version)
-		t.search.Finished, t.search.Kept = t.Now(), result.Verdict.Objection != "" && !result.Verdict.ShortOfRuns
-		t.search.Conclusion = cmp.Or(result.Verdict.Objection, "better settings were proven")
-	case !measured && !errors.Is(searchErr, ErrInterrupted) && !errors.Is(searchErr, errNoExecutor):
-		// There is nothing to resume, and the next attempt should have all of its runs.
-		t.search.Finished, t.search.Conclusion = t.Now(), "the job did not run to its end with its own settings"
+	// Where the job never ran to its end there is nothing to resume, and the next attempt should have all of its runs.
+	stillborn := !measured && !errors.Is(searchErr, ErrInterrupted) && !errors.Is(searchErr, errNoExecutor)
+	if result.Finished = searchErr == nil && measured; result.Finished {
+		result.Verdict = problem.Verdict()
+	} else if stillborn {
 		searchErr = cmp.Or(searchErr, errors.New("every allowed run was interrupted; tune again"))
 	}
-	if err := t.db.SaveSearch(ctx, t.search, changed...); err != nil {
-		result.Finished = false
-		return result, errors.Join(searchErr, err)
+	l, err := t.update(ctx, func(l *ledger) error {
+		switch open := l.search(t.search.ID); {
+		case open == nil || !open.Finished.IsZero():
+			return errors.New("the job was reset, or another search took it over")
+		case result.Finished:
+			l.conclude(open, result.Verdict, nil)
+		case stillborn:
+			l.end(open, "the job did not run to its end with its own settings")
+		}
+		return nil
+	})
+	if result.Finished = result.Finished && err == nil; err == nil {
+		result.Recommended = l.advice().Proven
+	} else if searchErr != nil {
+		err = nil // It is most likely the same fault again.
 	}
-	recommendations, err := t.db.Recommendations(ctx, t.job.ID)
-	result.Recommended = advise(t.job.ID, recommendations, t.job.Context).Proven
 	return result, errors.Join(searchErr, err, t.outputAtRisk(problem))
-}
-
-// decide returns the recommendations that a verdict makes and ends.
-func (t *tuner) decide(verdict search.Verdict, version sparkconf.Version) (changed []job.Recommendation) {
-	for _, earlier := range t.recommendations {
-		if objection(earlier, t.job.Context) != "" {
-			continue
-		}
-		switch {
-		case verdict.Objection == "":
-			earlier.WithdrawnReason = "a later search replaced them"
-		case verdict.Refuted && maps.Equal(earlier.Settings, verdict.Candidate):
-			earlier.WithdrawnReason = "they were no better when measured again"
-		default:
-			continue
-		}
-		earlier.Withdrawn = t.Now()
-		changed = append(changed, earlier)
-	}
-	if verdict.Objection == "" {
-		proven := job.Recommendation{
-			ID: job.NewID(), JobID: t.job.ID, Created: t.Now(), Settings: verdict.Candidate,
-			Context: t.job.Context, Plan: verdict.Plan, Errors: verdict.Errors, Evidence: *verdict.Evidence, Lesson: verdict.Lesson,
-		}
-		proven.Version = cmp.Or(proven.Version, version)
-		changed = append(changed, proven)
-	}
-	return changed
 }
 
 // outputAtRisk names what a writing job may have left broken, if its last run did not succeed.

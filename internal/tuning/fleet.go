@@ -27,6 +27,12 @@ const (
 	Stale     State = "stale"
 	Withdrawn State = "withdrawn"
 	Streaming State = "streaming"
+	// Learning means that scheduled runs are carrying a search.
+	Learning State = "learning"
+	// Repaired means that it runs under --learn with more room, since it died of memory.
+	Repaired State = "repaired"
+	Paused   State = "paused"
+	Pinned   State = "pinned"
 )
 
 // recentFor is the time over which a job's runs count towards its likely saving.
@@ -37,46 +43,55 @@ type Standing struct {
 	store.Overview
 	State  State
 	Advice Advice
+	// WorthTuning is set unless a search has answered for the job as it is, or one is ruled out.
+	WorthTuning bool
 	// MonthlySaving is the cost that tuning is likely to save, at the last 30 days' number of runs.
 	MonthlySaving float64
 }
 
 func standingOf(overview store.Overview) Standing {
-	standing := Standing{Overview: overview, State: Untuned, Advice: advise(overview.Job.ID, overview.Recommendations, overview.Job.Context)}
+	standing := Standing{Overview: overview, State: Untuned, Advice: advise(overview.Job, overview.Recommendations)}
 	searches, recommendations := overview.Searches, overview.Recommendations
+	l := ledger{job: overview.Job, searches: searches}
+	answer := l.answer()
 	switch {
 	case overview.Job.Traits.Streaming:
 		standing.State = Streaming
+	case overview.Job.Controls.Paused:
+		standing.State, standing.Advice.Why = Paused, "it runs with your settings"
+	case overview.Job.Controls.Pinned:
+		standing.State, standing.Advice.Why = Pinned, "its settings stay as they are"
+	case l.learning() != nil:
+		standing.State, standing.Advice.Why = Learning, "its scheduled runs carry a search"
 	case len(searches) > 0 && searches[0].Finished.IsZero():
 		standing.State = Tuning
 	case standing.Advice.Proven != nil:
 		standing.State = Tuned
-	case len(searches) > 0 && searches[0].Kept && searches[0].Code == overview.Job.Code &&
-		(len(recommendations) == 0 || recommendations[0].ID < searches[0].ID && !recommendations[0].Withdrawn.After(searches[0].Finished)):
-		standing.State, standing.Advice.Why = Kept, searches[0].Conclusion
+	case l.repair() != nil && !l.repair().GivenUp:
+		standing.State, standing.Advice.Why = Repaired, "it died of memory with your settings; copy the repair into its command to go on tuning it"
+	case answer != nil && answer.Kept:
+		standing.State, standing.Advice.Why = Kept, answer.Conclusion
 	case len(recommendations) > 0 && recommendations[0].Withdrawn.IsZero():
 		standing.State = Stale
 	case len(recommendations) > 0:
 		standing.State = Withdrawn
 	}
-	if !slices.Contains([]State{Streaming, Tuned, Kept}, standing.State) {
+	reopened := answer == nil && slices.ContainsFunc(searches, func(s job.Search) bool { return s.Reopened != "" })
+	if standing.WorthTuning = !slices.Contains([]State{Streaming, Tuned, Kept, Paused, Pinned}, standing.State) || standing.State == Tuned && reopened; standing.WorthTuning {
 		standing.MonthlySaving = overview.LikelySaving * float64(max(overview.RecentRuns, 1))
 	}
 	return standing
 }
 
 // Jobs returns every job, those with the most to save first.
-func (s *Service) Jobs(ctx context.Context) ([]Standing, error) {
-	db, _, err := s.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	overviews, err := db.Overviews(ctx, s.Now().Add(-recentFor))
-	standings := make([]Standing, len(overviews))
-	for i, overview := range overviews {
-		standings[i] = standingOf(overview)
-	}
+func (s *Service) Jobs(ctx context.Context) (standings []Standing, err error) {
+	err = s.withStore(ctx, func(db *store.Store, _ string) error {
+		overviews, err := db.Overviews(ctx, s.Now().Add(-recentFor))
+		for _, overview := range overviews {
+			standings = append(standings, standingOf(overview))
+		}
+		return err
+	})
 	slices.SortStableFunc(standings, func(a, b Standing) int {
 		return cmp.Or(cmp.Compare(b.MonthlySaving, a.MonthlySaving), b.LastRun.Compare(a.LastRun))
 	})
@@ -87,66 +102,85 @@ func (s *Service) Jobs(ctx context.Context) ([]Standing, error) {
 type Details struct {
 	Standing
 	LatestRuns []job.Run
+	Decisions  []job.Decision
+	Fleet      job.Fleet
 	// Outputs maps the id of a run to the file that still holds Spark's output.
 	Outputs map[string]string
 }
 
 // Show returns the job that an id, the start of one or a name refers to.
-func (s *Service) Show(ctx context.Context, reference string, runs int) (Details, error) {
-	db, home, err := s.open(ctx)
-	if err != nil {
-		return Details{}, err
-	}
-	defer db.Close()
-	stored, err := db.FindJob(ctx, reference)
-	if err != nil {
-		return Details{}, err
-	}
-	overview, err := db.Overview(ctx, stored, s.Now().Add(-recentFor))
-	if err != nil {
-		return Details{}, err
-	}
-	details := Details{Standing: standingOf(overview), Outputs: map[string]string{}}
-	details.LatestRuns, err = db.LatestRuns(ctx, stored.ID, runs)
-	for _, run := range details.LatestRuns {
-		path := outputPath(home, run.ID)
-		if _, err := os.Stat(path); err == nil {
-			details.Outputs[run.ID] = path
+func (s *Service) Show(ctx context.Context, reference string, runs int) (details Details, err error) {
+	const decisions = 50
+	err = s.withStore(ctx, func(db *store.Store, home string) (err error) {
+		if details.Standing, err = s.standing(ctx, db, reference); err != nil {
+			return err
 		}
-	}
+		if details.Fleet, err = db.Fleet(ctx); err != nil {
+			return err
+		}
+		if details.Decisions, err = db.Decisions(ctx, details.Job.ID, max(runs, decisions)); err != nil {
+			return err
+		}
+		details.LatestRuns, err = db.LatestRuns(ctx, details.Job.ID, runs)
+		details.Outputs = map[string]string{}
+		for _, run := range details.LatestRuns {
+			if _, err := os.Stat(outputPath(home, run.ID)); err == nil {
+				details.Outputs[run.ID] = outputPath(home, run.ID)
+			}
+		}
+		return err
+	})
 	return details, err
 }
 
-// MergeJobs makes one job of several that are the same work, under the id of the first, and returns it.
-func (s *Service) MergeJobs(ctx context.Context, references []string) (Standing, error) {
-	db, _, err := s.open(ctx)
+func (s *Service) standing(ctx context.Context, db *store.Store, reference string) (Standing, error) {
+	stored, err := db.FindJob(ctx, reference)
 	if err != nil {
 		return Standing{}, err
 	}
-	defer db.Close()
-	var ids []string
-	for _, reference := range references {
-		stored, err := db.FindJob(ctx, reference)
-		if err != nil {
-			return Standing{}, err
-		}
-		ids = append(ids, stored.ID)
-	}
-	if err := db.MergeJobs(ctx, ids[0], ids[1:]...); err != nil {
-		return Standing{}, err
-	}
-	merged, err := db.Job(ctx, ids[0])
-	if err != nil {
-		return Standing{}, err
-	}
-	overview, err := db.Overview(ctx, merged, s.Now().Add(-recentFor))
+	overview, err := db.Overview(ctx, stored, s.Now().Add(-recentFor))
 	return standingOf(overview), err
+}
+
+// MergeJobs makes one job of several that are the same work, under the id of the first, and returns it.
+func (s *Service) MergeJobs(ctx context.Context, references []string) (merged Standing, err error) {
+	err = s.withStore(ctx, func(db *store.Store, _ string) error {
+		var ids []string
+		for _, reference := range references {
+			stored, err := db.FindJob(ctx, reference)
+			if err != nil {
+				return err
+			}
+			ids = append(ids, stored.ID)
+		}
+		if err := db.MergeJobs(ctx, ids[0], ids[1:]...); err != nil {
+			return err
+		}
+		merged, err = s.standing(ctx, db, ids[0])
+		return err
+	})
+	return merged, err
+}
+
+// Fleet returns the operator's settings after a change, which may be nil. A retention limit takes effect at once.
+func (s *Service) Fleet(ctx context.Context, change func(*job.Fleet)) (fleet job.Fleet, err error) {
+	err = s.withStore(ctx, func(db *store.Store, _ string) (err error) {
+		if change == nil {
+			fleet, err = db.Fleet(ctx)
+			return err
+		}
+		if fleet, err = db.UpdateFleet(ctx, change); err != nil {
+			return err
+		}
+		return s.prune(ctx, db)
+	})
+	return fleet, err
 }
 
 // noCommand is the answer to tuning an imported job by its id.
 func noCommand(imported job.Job) error {
-	return fmt.Errorf("%s is known only from its logs, and sparktune never runs a command that it found in a log\n"+
-		"Give the command after --, as in: sparktune tune -- spark-submit etl.py\nIf that makes a new job, sparktune jobs merge joins the two", imported.Name)
+	return skipped{fmt.Errorf("%s is known only from its logs, and sparktune never runs a command that it found in a log\n"+
+		"Give the command after --, as in: sparktune tune -- spark-submit etl.py\nIf that makes a new job, sparktune jobs merge joins the two", imported.Name)}
 }
 
 // isJob reports whether the subject is a job, or has been merged into it.

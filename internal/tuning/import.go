@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/sparktune/sparktune/internal/ingest"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/logsource"
+	"github.com/sparktune/sparktune/internal/remote"
 	"github.com/sparktune/sparktune/internal/secret"
 	"github.com/sparktune/sparktune/internal/store"
 )
@@ -74,32 +76,37 @@ type pendingLog struct {
 
 // OpenLogs lists the logs at a path or a URL.
 func (s *Service) OpenLogs(ctx context.Context, location string, window logsource.Window) (*logsource.Source, error) {
-	return logsource.Open(ctx, location, logsource.Site{Dir: s.Dir, Getenv: s.getenv}, window)
+	return logsource.Open(ctx, location, remote.Site{Dir: s.Dir, Getenv: s.Getenv}, window)
 }
 
 // Import records the runs in the sources that are not recorded yet. It fails only if the store
 // does, or ctx ends; what was recorded until then stands.
 func (s *Service) Import(ctx context.Context, request ImportRequest) (ImportResult, error) {
-	db, _, err := s.open(ctx)
-	if err != nil {
-		return ImportResult{}, err
-	}
-	defer db.Close()
-	im := &importer{Service: s, ImportRequest: request, db: db, masker: secret.NewMasker(s.Environ, request.Sources)}
-	for _, location := range request.Sources {
-		source, err := s.OpenLogs(ctx, location, request.Window)
-		if err == nil {
-			err = im.importSource(ctx, source)
-			source.Close()
-		} else if ctx.Err() == nil {
-			im.passOver(err)
-			continue
-		}
+	im := &importer{Service: s, ImportRequest: request, masker: secret.NewMasker(s.Environ, request.Sources)}
+	err := s.withStore(ctx, func(db *store.Store, _ string) error {
+		fleet, err := db.Fleet(ctx)
 		if err != nil {
-			return im.result, err
+			return err
 		}
-	}
-	return im.result, nil
+		if im.db = db; im.Window.Since.Before(fleet.Oldest(s.Now())) {
+			im.Window.Since = fleet.Oldest(s.Now())
+		}
+		for _, location := range request.Sources {
+			source, err := s.OpenLogs(ctx, location, im.Window)
+			if err == nil {
+				err = im.importSource(ctx, source)
+				source.Close()
+			} else if ctx.Err() == nil {
+				im.passOver(err)
+				continue
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return s.prune(ctx, db)
+	})
+	return im.result, err
 }
 
 // importSource first reads the logs that no other process has claimed, and then those whose
@@ -211,9 +218,16 @@ func (im *importer) importBatch(ctx context.Context, source *logsource.Source, b
 	if len(records) == 0 {
 		return nil
 	}
-	counts, err := im.db.Import(ctx, records, sightings)
+	reviewed := map[string]*ledger{} // by run, since a transaction may be tried again
+	counts, err := im.db.Import(ctx, records, sightings, func(tx *store.Store, run job.Run) (err error) {
+		reviewed[run.ID], err = im.change(ctx, tx, run.JobID, func(l *ledger) error { return l.review(ctx, run) })
+		return err
+	})
 	if err == nil {
 		im.locked(func() {
+			for _, id := range slices.Sorted(maps.Keys(reviewed)) {
+				im.tell(reviewed[id])
+			}
 			im.result.Add(counts)
 			im.result.Read, im.result.OutsideWindow = im.result.Read+len(records), im.result.OutsideWindow+outside
 		})

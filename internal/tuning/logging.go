@@ -1,12 +1,14 @@
 package tuning
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,21 +17,25 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/sparktune/sparktune/internal/cluster"
 	"github.com/sparktune/sparktune/internal/eventlog"
-	"github.com/sparktune/sparktune/internal/ingest"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/logsource"
+	"github.com/sparktune/sparktune/internal/remote"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
 // logging is where a run's event log will be.
 type logging struct {
-	// dir is "" when there will be no log that this machine can read, and blind then says why.
-	dir   string
+	// Dir is a path or a URL. It is "" when there will be no log that this machine can read, and blind then says why.
+	Dir   string `json:"dir,omitempty"`
 	blind string
-	// private is set when sparktune switches logging on, in a folder that holds no other log.
-	private bool
+	// Private is set when sparktune switches logging on, in a folder that holds no other log.
+	Private bool `json:"private,omitempty"`
 }
+
+// live reports whether the log can be trusted while it is written. HDFS and object stores show one late, or not at all.
+func (l logging) live() bool { return filepath.IsAbs(l.Dir) }
 
 // planLogging uses the user's own log folder if they log, and otherwise a private one in the run's
 // folder, provided that the driver is certain to reach it. It fails if the user's folder would stop Spark.
@@ -37,10 +43,10 @@ func (sub *subject) planLogging(folder string) (logging, error) {
 	_, chosen := sub.conf.Own[sparkconf.EventLogEnabled]
 	_, proxied := sub.command.Option("--proxy-user")
 	switch {
-	case sub.conf.ClusterMode() || launchesElsewhere(sub.launcher):
-		return logging{blind: "its driver runs on another machine"}, nil
 	case sub.conf.Bool(sparkconf.EventLogEnabled):
 		return sub.usersLogFolder()
+	case sub.driverIsElsewhere():
+		return logging{blind: "its driver runs on another machine and does not log events; set spark.eventLog.enabled, and spark.eventLog.dir to a shared folder"}, nil
 	case chosen || slices.Contains(sub.setByJob, sparkconf.EventLogDir):
 		return logging{blind: "its command switches event logging off"}, nil
 	case proxied:
@@ -50,9 +56,9 @@ func (sub *subject) planLogging(folder string) (logging, error) {
 	case !regexp.MustCompile(`^[\w /.@+=,~-]+$`).MatchString(folder):
 		return logging{blind: "Spark could misread the path of sparktune's folder; set SPARKTUNE_HOME to one in plain letters and digits"}, nil
 	case sub.masker.JobHasSecrets():
-		return logging{dir: filepath.Join(folder, transientName), private: true}, nil
+		return logging{Dir: filepath.Join(folder, transientName), Private: true}, nil
 	}
-	return logging{dir: filepath.Join(folder, eventsName), private: true}, nil
+	return logging{Dir: filepath.Join(folder, eventsName), Private: true}, nil
 }
 
 func (sub *subject) usersLogFolder() (logging, error) {
@@ -62,24 +68,48 @@ func (sub *subject) usersLogFolder() (logging, error) {
 	if unescaped, err := url.PathUnescape(dir); err == nil && isURL {
 		dir = unescaped
 	}
-	if !local || strings.Contains(location, "${") {
-		return logging{blind: "its event log is in " + sub.masker.Text(location) + ", which is not on this machine"}, nil
+	if strings.Contains(location, "${") {
+		return logging{blind: "the folder of its event log, " + sub.masker.Text(location) + ", holds a variable"}, nil
+	}
+	if !local {
+		return logging{Dir: location}, nil
+	}
+	if shared := sub.defaultFileSystem(); !isURL && shared != "" {
+		return logging{Dir: strings.TrimSuffix(shared, "/") + path.Join("/", location)}, nil
 	}
 	err := unix.Access(dir+"/", unix.W_OK|unix.X_OK)
 	switch {
-	case err == nil:
-		return logging{dir: dir}, nil
-	case !isURL && sub.mayUseHDFS():
-		return logging{blind: "its event log is on Hadoop's default file system"}, nil
+	case err == nil || sub.driverIsElsewhere() && unix.Access(dir+"/", unix.R_OK) == nil:
+		return logging{Dir: dir}, nil
+	case sub.driverIsElsewhere():
+		return logging{blind: "its event log is in " + sub.masker.Text(location) + " on the driver's machine; use a shared folder"}, nil
+	case !isURL && (sub.conf.Manager() == sparkconf.YARN || sub.site.Getenv("SPARK_DIST_CLASSPATH") != ""):
+		return logging{blind: "its event log is on Hadoop's default file system; set HADOOP_CONF_DIR"}, nil
 	}
 	return logging{}, fmt.Errorf("the event log folder %s cannot be written (%w), so Spark would not start; create it, or change %s", dir, err, sparkconf.EventLogDir)
 }
 
-// mayUseHDFS reports whether a path without a scheme may lie somewhere other than on this machine.
-func (sub *subject) mayUseHDFS() bool {
-	_, err := os.Stat(filepath.Join(sub.site.ConfDir, "core-site.xml"))
-	return err == nil || sub.conf.Get("spark.hadoop.fs.defaultFS") != "" || sub.conf.Manager() == sparkconf.YARN ||
-		sub.site.Getenv("HADOOP_CONF_DIR")+sub.site.Getenv("YARN_CONF_DIR")+sub.site.Getenv("SPARK_DIST_CLASSPATH") != ""
+func (sub *subject) driverIsElsewhere() bool {
+	return sub.conf.ClusterMode() || launchesElsewhere(sub.launcher)
+}
+
+// remoteSite reads the environment as Spark's launcher will, so that both find the same Hadoop.
+func (sub *subject) remoteSite() remote.Site {
+	return remote.Site{Dir: sub.site.Dir, Getenv: func(name string) string {
+		if name == "SPARK_CONF_DIR" {
+			return sub.site.ConfDir
+		}
+		return sub.site.Getenv(name)
+	}}
+}
+
+// defaultFileSystem is where a path without a scheme lies, or "" for this machine.
+func (sub *subject) defaultFileSystem() string {
+	hadoop, _ := sub.remoteSite().HadoopConf()
+	if shared := cmp.Or(sub.conf.Get("spark.hadoop.fs.defaultFS"), hadoop["fs.defaultFS"]); !strings.HasPrefix(shared, "file:") {
+		return shared
+	}
+	return ""
 }
 
 // launchesElsewhere reports whether a site's wrapper script hands the job to a container, a machine or a user.
@@ -97,47 +127,47 @@ func launchesElsewhere(launcher string) bool {
 // prepare creates a private folder. A disk that is nearly full belongs to the job, not to its log.
 func (l logging) prepare() error {
 	const leastFreeBytes = 256 << 20
-	if !l.private {
+	if !l.Private {
 		return nil
 	}
 	var disk unix.Statfs_t
-	err := errors.Join(os.Mkdir(l.dir, 0o700), unix.Statfs(l.dir, &disk))
+	err := errors.Join(os.Mkdir(l.Dir, 0o700), unix.Statfs(l.Dir, &disk))
 	if err == nil && disk.Bavail*uint64(disk.Bsize) < leastFreeBytes {
 		err = unix.ENOSPC
 	}
 	if err != nil {
-		return fmt.Errorf("cannot keep an event log in %s: %w; make room, or set SPARKTUNE_HOME to another folder", l.dir, err)
+		return fmt.Errorf("cannot keep an event log in %s: %w; make room, or set SPARKTUNE_HOME to another folder", l.Dir, err)
 	}
 	return nil
 }
 
 // commandFor is the subject's command with a run's settings, its stamps and its logging.
 func (sub *subject) commandFor(run job.Run, log logging) []string {
-	added := sparkconf.Settings{sparkconf.JobKey: sub.id, sparkconf.RunKey: run.ID}
-	if log.private {
-		added[sparkconf.EventLogEnabled], added[sparkconf.EventLogDir] = "true", "file://"+strings.ReplaceAll(log.dir, " ", "%20")
+	if run.Unstamped {
+		return sub.Argv
+	}
+	added := stamps(sub.id, run.ID).Merge(cluster.Tags(sub.conf.Conf, run.ID))
+	if log.Private {
+		added[sparkconf.EventLogEnabled], added[sparkconf.EventLogDir] = "true", "file://"+strings.ReplaceAll(log.Dir, " ", "%20")
 	}
 	return sub.command.With(run.Settings.Merge(added))
 }
 
-// read returns the summaries of a run's logs, leaving out those that cannot be read.
-func (l logging) read(ctx context.Context, run job.Run) (summaries []*eventlog.Summary) {
-	if l.dir == "" {
-		return nil
-	}
-	folder := os.DirFS(l.dir)
-	var names []string
-	if l.private {
-		names, _ = eventlog.List(folder, ".")
-	} else {
-		names, _ = logsource.FindRun(ctx, folder, run.ID, run.Started)
-	}
-	for _, name := range names {
-		found, err := eventlog.Read(ctx, folder, name)
-		if err != nil {
-			return nil // half of a run's logs would pass for all of them
+// read returns the summaries of a run's logs, or none if any cannot be read.
+func (l logging) read(ctx context.Context, site remote.Site, launch logsource.Launch) (summaries []*eventlog.Summary) {
+	switch {
+	case l.Dir == "":
+	case !l.Private:
+		summaries, _ = logsource.ReadLaunch(ctx, l.Dir, site, launch)
+	default:
+		names, _ := eventlog.List(os.DirFS(l.Dir), ".")
+		for _, name := range names {
+			found, err := eventlog.Read(ctx, os.DirFS(l.Dir), name)
+			if err != nil {
+				return nil // half of a run's logs would pass for all of them
+			}
+			summaries = append(summaries, found...)
 		}
-		summaries = append(summaries, found...)
 	}
 	return summaries
 }
@@ -145,19 +175,9 @@ func (l logging) read(ctx context.Context, run job.Run) (summaries []*eventlog.S
 // unopened reports whether a run has certainly not begun a log: nothing in the folder is as new as the run.
 func (l logging) unopened(run job.Run) bool {
 	const clockSlack = 2 * time.Second
-	entries, err := os.ReadDir(l.dir)
+	entries, err := os.ReadDir(l.Dir)
 	return err == nil && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		info, err := entry.Info()
-		return err != nil || l.private || info.ModTime().After(run.Started.Add(-clockSlack))
+		return err != nil || l.Private || info.ModTime().After(run.Started.Add(-clockSlack))
 	})
-}
-
-// readFinished is read for a run that has ended. A private log is not kept if it turns out to hold
-// a secret, as one that the job's own code put in a setting.
-func (l logging) readFinished(ctx context.Context, run job.Run) []*eventlog.Summary {
-	summaries := l.read(ctx, run)
-	if l.private && slices.ContainsFunc(summaries, ingest.HoldsSecrets) {
-		_ = os.RemoveAll(l.dir)
-	}
-	return summaries
 }

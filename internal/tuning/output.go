@@ -10,10 +10,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sparktune/sparktune/internal/launch"
+	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
-// outputWatch stands between a tuned production run and its streams, in the two cases where the
-// fallback depends on them. In all others the job gets the streams themselves.
+// outputWatch stands between a production run and its streams, in the few cases where its outcome or
+// its fallback depends on them. In all others the job gets the streams themselves.
 type outputWatch struct {
 	stdout, stderr io.Writer
 	// held keeps a script's early rows until it is known that no second run will print them again.
@@ -27,7 +28,9 @@ type outputWatch struct {
 func (p *production) watchOutput() *outputWatch {
 	out, errs := p.streams.Out, p.streams.Err
 	watch := &outputWatch{stdout: out, stderr: errs, input: launch.InputOf(p.streams.In)}
-	if !p.run.Tuned() || term.IsTerminal(int(out.Fd())) {
+	// A standalone master's name for a driver is in the launcher's output.
+	namesDriver := p.sub.conf.ClusterMode() && p.sub.conf.Manager() == sparkconf.Standalone && !p.run.Unstamped
+	if !namesDriver && (!p.run.Tuned() || term.IsTerminal(int(out.Fd()))) {
 		return watch
 	}
 	if p.sub.sql != nil && p.sub.sql.PrintsEarly {
@@ -85,6 +88,12 @@ const maxHeadBytes = 16 << 10
 type headWriter struct {
 	mutex sync.Mutex
 	text  []byte
+}
+
+func (h *headWriter) String() string {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return string(h.text)
 }
 
 func (h *headWriter) Write(p []byte) (int, error) {

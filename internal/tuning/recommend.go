@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
@@ -13,28 +14,37 @@ import (
 // Advice is what a job should run with.
 type Advice struct {
 	JobID string
-	// Proven is nil when the job should run as it is, and Why then says why.
+	// Proven is nil when the job should run as it is or carries a trial, and Why then says why.
 	Proven *job.Recommendation
 	Why    string
+	// Handed is the run that has been recorded for another launcher to make, if any.
+	Handed *job.Run
 }
 
-// Settings are the proven settings, or none.
+// Settings are those to launch with.
 func (a Advice) Settings() sparkconf.Settings {
-	if a.Proven == nil {
-		return sparkconf.Settings{}
+	switch {
+	case a.Handed != nil:
+		return a.Handed.Settings.Merge(stamps(a.JobID, a.Handed.ID))
+	case a.Proven != nil:
+		return a.Proven.Settings
 	}
-	return a.Proven.Settings
+	return sparkconf.Settings{}
+}
+
+func stamps(jobID, runID string) sparkconf.Settings {
+	return sparkconf.Settings{sparkconf.JobKey: jobID, sparkconf.RunKey: runID}
 }
 
 const untuned = "it has not been tuned"
 
-// advise picks the newest recommendation that stands and holds in a context.
-func advise(jobID string, recommendations []job.Recommendation, now job.Context) Advice {
-	advice := Advice{JobID: jobID, Why: untuned}
+// advise picks the newest recommendation that stands and holds for a job as it is now.
+func advise(of job.Job, recommendations []job.Recommendation) Advice {
+	advice := Advice{JobID: of.ID, Why: untuned}
 	for i := range recommendations {
-		why := objection(recommendations[i], now)
+		why := objection(recommendations[i], of)
 		if why == "" {
-			return Advice{JobID: jobID, Proven: &recommendations[i]}
+			return Advice{JobID: of.ID, Proven: &recommendations[i]}
 		}
 		if i == 0 {
 			advice.Why = why
@@ -43,50 +53,79 @@ func advise(jobID string, recommendations []job.Recommendation, now job.Context)
 	return advice
 }
 
-func objection(recommendation job.Recommendation, now job.Context) string {
+func objection(recommendation job.Recommendation, now job.Job) string {
 	if !recommendation.Withdrawn.IsZero() {
 		return "its tuned settings were withdrawn: " + recommendation.WithdrawnReason
 	}
-	if mismatch := recommendation.Mismatch(now); mismatch != "" {
+	if mismatch := recommendation.Mismatch(now.Context); mismatch != "" {
 		return mismatch + " since it was tuned"
 	}
-	// The store is data: whatever wrote it, it cannot make a job load code or mean something else.
-	for _, name := range recommendation.Settings.Keys() {
-		if err := sparkconf.CheckTunable(name, recommendation.Settings[name]); err != nil {
+	return forbidden(recommendation.Settings, now)
+}
+
+// forbidden says why stored settings may not be given to a job, or is "".
+func forbidden(settings sparkconf.Settings, to job.Job) string {
+	for _, name := range settings.Keys() {
+		// The store is data: whatever wrote it, it cannot make a job load code or mean something else.
+		if err := sparkconf.CheckTunable(name, settings[name]); err != nil {
 			return fmt.Sprintf("its stored settings hold %q, which is never applied", name)
+		}
+		if slices.Contains(to.Controls.PinnedKeys, name) {
+			return "its tuned settings change " + name + ", which is pinned"
 		}
 	}
 	return ""
 }
 
-// Recommend returns what Run would apply to a submission. It launches and records nothing.
-func (s *Service) Recommend(ctx context.Context, submission Submission) (Advice, error) {
-	sub, err := s.inspect(submission, s.Dir)
-	if err != nil {
-		return Advice{}, err
+// Recommend returns what Run would apply to a submission or, without an Argv, to its Job as that was last seen.
+// It launches nothing. Under Learn it records a run, which stays open until its log is imported.
+func (s *Service) Recommend(ctx context.Context, submission Submission) (advice Advice, err error) {
+	var sub *subject
+	if len(submission.Argv) > 0 {
+		if sub, err = s.inspect(submission, s.Dir); err != nil {
+			return Advice{}, err
+		}
 	}
-	db, _, err := s.open(ctx)
-	if err != nil {
-		return Advice{}, err
-	}
-	defer db.Close()
-	stored, recommendations, err := load(ctx, db, sub)
-	return advise(sub.id, recommendations, stored.Context), err
+	err = s.withStore(ctx, func(db *store.Store, _ string) error {
+		id, err := findForAdvice(ctx, db, sub, submission)
+		if err != nil {
+			return err
+		}
+		apply := s.rehearse
+		if submission.Learn != nil {
+			apply = s.change
+		}
+		l, err := apply(ctx, db, id, func(l *ledger) error {
+			previous := l.job.Context
+			if sub != nil {
+				sub.update(l)
+			}
+			if l.job.Traits.Streaming || submission.Learn == nil {
+				advice = l.advice()
+				return nil
+			}
+			run := job.Run{ID: job.NewID(), JobID: l.job.ID, Role: job.Production, Started: l.now, Handed: true, Outcome: job.Running}
+			advice = l.assign(&run, submission.Learn, previous)
+			advice.Handed = &run
+			_, err := l.db.SaveRun(ctx, run)
+			return err
+		})
+		if err == nil && submission.Learn != nil {
+			s.tell(l)
+		}
+		return err
+	})
+	return advice, err
 }
 
-// load returns a job as it would be recorded with this submission, and its recommendations.
-func load(ctx context.Context, db *store.Store, sub *subject) (job.Job, []job.Recommendation, error) {
-	stored, err := db.Job(ctx, sub.id)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return job.Job{}, nil, err
+// findForAdvice takes an unknown name for a new job's under Learn, since its launcher may have no command to give.
+func findForAdvice(ctx context.Context, db *store.Store, sub *subject, submission Submission) (id string, err error) {
+	if sub != nil {
+		return sub.id, nil
 	}
-	recommendations, err := db.Recommendations(ctx, sub.id)
-	sub.update(&stored, recommendations)
-	return stored, recommendations, err
-}
-
-// RecommendJob is Recommend for a job's command as it was last seen.
-func (s *Service) RecommendJob(ctx context.Context, reference string) (Advice, error) {
-	details, err := s.Show(ctx, reference, 0)
-	return details.Advice, err
+	stored, err := db.FindJob(ctx, submission.Job)
+	if errors.Is(err, store.ErrNotFound) && submission.Learn != nil {
+		return submission.Job, job.CheckName(submission.Job)
+	}
+	return stored.ID, err
 }

@@ -1,14 +1,17 @@
 package tuning
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 
-	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/cluster"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/launch"
 	"github.com/sparktune/sparktune/internal/secret"
@@ -18,9 +21,11 @@ import (
 
 // How long sparktune may keep a production job, or its scheduler, waiting.
 const (
-	planningLimit = 1500 * time.Millisecond
-	readingLimit  = 10 * time.Second
-	recordLimit   = 5 * time.Second
+	planningLimit = 1300 * time.Millisecond
+	// reconnectLimit is for a store that could not be reached before the launch.
+	reconnectLimit = 400 * time.Millisecond
+	readingLimit   = 10 * time.Second
+	recordLimit    = 5 * time.Second
 )
 
 // The exit codes with which a shell reports a command that it could not start.
@@ -37,30 +42,25 @@ type Streams struct {
 // production is one use of Run.
 type production struct {
 	*Service
-	sub             *subject
-	db              *store.Store
-	home            string
-	job             job.Job
-	recommendations []job.Recommendation
-	advice          Advice
-
-	run    job.Run
-	log    logging
-	folder *runFolder
+	*plan
+	// db is nil until the store has been reached, and unheard is set if it had no say in the launch.
+	db      *store.Store
+	unheard bool
 
 	streams Streams
 	orphans launch.Orphans
 	signals <-chan os.Signal
 	// cancelled is set once the user or the scheduler has asked the job to end.
 	cancelled bool
-	// complained keeps a failing store to one line.
-	complained bool
+	// storeFailed keeps a failing store to one line, and to one more try.
+	storeFailed bool
 }
 
-// Run runs a job once, with its proven settings if it has any, and returns its exit code.
-// Whenever it cannot help, it replaces this process with the user's own command.
+// Run runs a job once, with its proven settings if it has any, and returns its exit code. Without the store it runs
+// the user's own command, and records that later. When it cannot do even that, it becomes the user's command.
 func (s *Service) Run(submission Submission, streams Streams) int {
-	launcher, err := launch.Find(submission.Argv[0], s.Dir, s.getenv("PATH"))
+	deadline := time.Now().Add(planningLimit)
+	launcher, err := launch.Find(submission.Argv[0], s.Dir, s.Getenv)
 	if err != nil {
 		s.Notify(err.Error())
 		if errors.Is(err, os.ErrPermission) {
@@ -68,95 +68,66 @@ func (s *Service) Run(submission Submission, streams Streams) int {
 		}
 		return exitNotFound
 	}
-	p, err := within(planningLimit, func(ctx context.Context) (*production, error) {
-		p, err := s.plan(ctx, submission)
+	p := &production{Service: s, streams: streams}
+	p.plan, err = within(planningLimit, func(context.Context) (*plan, error) {
+		planned, err := s.draft(submission)
 		if err == nil {
-			err = p.prepare(ctx)
+			err = planned.prepare(s)
 		}
-		return p, err
+		return planned, err
 	})
 	if err == nil {
-		p.streams = streams
-		return p.execute()
+		if err = p.consult(deadline); !errors.Is(err, submit.ErrNotAJob) {
+			return p.execute()
+		}
+		p.slip.discard()
+		p.closeFolder()
 	}
 	s.explainUntouched(submission, err)
 	s.Notify(launch.Become(launcher, submission.Argv, s.Environ).Error())
 	return exitCannotRun
 }
 
-// DryRun returns the command that Run would start, without its secrets. It records nothing.
-func (s *Service) DryRun(ctx context.Context, submission Submission) []string {
-	p, err := s.plan(ctx, submission)
-	if err != nil {
-		s.explainUntouched(submission, err)
-		return secret.NewMasker(s.Environ, submission.Argv).Args(submission.Argv)
+// consult has the store choose the run's settings, and records the run before its launch: a store that could not take
+// a withdrawal is found out before any tuned setting is risked.
+func (p *production) consult(deadline time.Time) (err error) {
+	draft := *p.plan // The work may outlast its limit, and must then change nothing that the launch reads.
+	p.db, err = within(time.Until(deadline), func(ctx context.Context) (*store.Store, error) {
+		db, _, err := p.open(ctx)
+		return db, err
+	})
+	var l *ledger
+	if db := p.db; err == nil {
+		l, err = within(time.Until(deadline), func(ctx context.Context) (*ledger, error) {
+			// An earlier failure that is not yet recorded must count before this launch is decided.
+			if _, err := p.catchUp(ctx, db, catchUp{prefix: slipPrefix(draft.sub.id), patience: time.Until(deadline) / 2}); err != nil {
+				return nil, err
+			}
+			return p.change(ctx, db, draft.sub.id, func(l *ledger) error { return draft.decide(ctx, l) })
+		})
 	}
-	defer p.db.Close()
-	p.announce()
-	return p.sub.masker.Args(p.sub.commandFor(p.run, p.log))
+	switch {
+	case err == nil:
+		p.plan = &draft
+		p.tell(l)
+		p.vouch(p.home, l.job)
+	case !errors.Is(err, submit.ErrNotAJob):
+		p.explainUntouched(p.sub.Submission, fmt.Errorf("%w (the run will be recorded later)", storeFault(err)))
+		p.unheard, p.run.Unstamped, p.run.Baseline, p.run.Code = true, true, p.slip.Job.Baseline, p.slip.Job.Code
+	}
+	return err
 }
 
-var errDisabled = errors.New("SPARKTUNE_DISABLE is set")
+func storeFault(err error) error {
+	if strings.Contains(err.Error(), "the store") {
+		return err
+	}
+	return fmt.Errorf("the store: %w", err)
+}
 
 func (s *Service) explainUntouched(submission Submission, err error) {
 	if !errors.Is(err, errDisabled) && !errors.Is(err, submit.ErrNotAJob) {
 		s.Notify("running the command unchanged: " + secret.NewMasker(s.Environ, submission.Argv).Text(err.Error()))
-	}
-}
-
-// plan decides what to launch. It changes nothing.
-func (s *Service) plan(ctx context.Context, submission Submission) (p *production, err error) {
-	if value := s.getenv("SPARKTUNE_DISABLE"); value != "" && value != "0" && value != "false" {
-		return nil, errDisabled
-	}
-	p = &production{Service: s}
-	if p.sub, err = s.inspect(submission, s.Dir); err != nil {
-		return nil, err
-	}
-	if p.db, p.home, err = s.open(ctx); err != nil {
-		return nil, err
-	}
-	if p.job, p.recommendations, err = load(ctx, p.db, p.sub); err == nil && p.job.Traits.Streaming {
-		err = errStreaming
-	}
-	if err == nil {
-		p.advice = advise(p.sub.id, p.recommendations, p.job.Context)
-		p.run = p.newRun(job.Production)
-		p.run.Settings = p.advice.Settings()
-		p.log, err = p.sub.planLogging(runFolderPath(p.home, p.run.ID))
-	}
-	if err != nil {
-		return nil, errors.Join(err, p.db.Close())
-	}
-	return p, nil
-}
-
-func (p *production) newRun(role job.Role) job.Run {
-	return job.Run{ID: job.NewID(), JobID: p.sub.id, Role: role, Started: p.Now(), Baseline: p.job.Baseline, Outcome: job.Running}
-}
-
-// prepare writes before the launch, so that a store that could not take a withdrawal is found out
-// before any tuned setting is risked.
-func (p *production) prepare(ctx context.Context) (err error) {
-	if p.log.private {
-		if p.folder, err = newRunFolder(p.home, p.run.ID); err != nil {
-			return err
-		}
-	}
-	if err := p.log.prepare(); err != nil {
-		return err
-	}
-	if p.job, err = p.db.UpdateJob(ctx, p.sub.id, p.Now(), func(stored *job.Job) { p.sub.update(stored, p.recommendations) }); err != nil {
-		return err
-	}
-	return p.db.SaveRun(ctx, p.run)
-}
-
-func (p *production) announce() {
-	if proven := p.advice.Proven; proven != nil {
-		p.notifyf("applying %s to %s", human.Count(len(proven.Settings), "proven setting"), p.sub.name)
-	} else if len(p.recommendations) > 0 && p.recommendations[0].Withdrawn.IsZero() {
-		p.notifyf("running %s with your settings: %s", p.sub.name, p.advice.Why)
 	}
 }
 
@@ -165,31 +136,100 @@ func (p *production) execute() int {
 	var release func()
 	p.signals, release = launch.Catch(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE)
 	defer release()
-	defer p.keep(func(context.Context) error {
-		if p.folder != nil {
-			p.folder.close(p.Now())
-		}
-		return p.db.Close()
-	})
+	defer p.tidy()
 
-	if p.announce(); p.run.Tuned() {
+	if p.announcement != "" {
+		p.Notify(p.announcement)
+	}
+	if p.run.Tuned() {
 		p.orphans = launch.AdoptOrphans()
 	}
 	watch := p.watchOutput()
-	exit, err := p.launch(p.sub.commandFor(p.run, p.log), watch.stdout, watch.stderr)
-	if again := p.settle(exit, err, watch); !again {
+	end, seen, err := p.attempt(&p.run, p.slip, watch)
+	if !p.fallsBack(end, seen, err, watch) {
 		watch.release()
-		return exit.Code
+		return end.Code
 	}
 
-	fallback := p.newRun(job.Fallback)
-	p.keep(func(ctx context.Context) error { return p.db.SaveRun(ctx, fallback) })
-	if exit, err = p.launch(p.sub.Argv, p.streams.Out, p.streams.Err); err != nil {
+	fallback := job.Run{
+		ID: job.NewID(), JobID: p.run.JobID, Role: job.Fallback, Started: p.Now(), Baseline: p.run.Baseline, Code: p.run.Code,
+		Learning: p.run.Learning, Unstamped: true, Outcome: job.Running, Fault: p.run.Cause(),
+	}
+	sl, _ := within(recordLimit, func(context.Context) (*slip, error) { return p.newSlip(p.home, p.sub, fallback) })
+	if end, _, err = p.attempt(&fallback, cmp.Or(sl, p.slip.standIn()), &outputWatch{stdout: p.streams.Out, stderr: p.streams.Err}); err != nil {
 		p.Notify(err.Error())
 	}
-	finish(&fallback, exit, p.cancelled, p.sub)
-	p.keep(func(ctx context.Context) error { return p.db.SaveRun(ctx, fallback) })
-	return exit.Code
+	return end.Code
+}
+
+// attempt launches a run, and finds out and records how it ended.
+func (p *production) attempt(run *job.Run, sl *slip, watch *outputWatch) (ending, sight, error) {
+	f := p.sub.follower(p.log)
+	_ = doWithin(planningLimit, func(context.Context) error { return sl.note(*run, f) })
+	exit, startErr := p.launch(p.sub.commandFor(*run, p.log), watch.stdout, watch.stderr)
+	p.pollSignals()
+	end := ending{exit, p.cancelled, true}
+	if watch.head != nil {
+		f.driverID = cluster.DriverID(watch.head.String())
+	}
+	launched := *run
+	seen, _ := within(readingLimit, func(ctx context.Context) (sight, error) { return f.lookBack(ctx, launched), nil })
+	if f.judge(run, &end, seen); run.Outcome != job.Failed {
+		run.Fault = ""
+	}
+	sl.End = &end
+	judged := *run
+	p.record(sl, doWithin(recordLimit, func(context.Context) error { return sl.conclude(judged, f, seen, p.Now()) }))
+	return end, seen, startErr
+}
+
+// record gives a slip to the store. A failure costs the job nothing: the slip waits for a later command.
+func (p *production) record(sl *slip, slipErr error) {
+	var l *ledger
+	var err error
+	if p.db == nil && !p.storeFailed {
+		p.db, err = within(reconnectLimit, func(ctx context.Context) (*store.Store, error) {
+			db, _, err := p.open(ctx)
+			return db, err
+		})
+	}
+	if db := p.db; err == nil && !p.storeFailed {
+		l, err = within(recordLimit, func(ctx context.Context) (*ledger, error) { return p.deliver(ctx, db, sl) })
+	}
+	switch {
+	case err == nil && l != nil:
+		p.job = l.job
+		p.tell(l)
+	case slipErr != nil:
+		p.Notify("this run could not be recorded: " + p.sub.masker.Text(errors.Join(err, slipErr).Error()))
+	case err != nil && !p.unheard:
+		p.Notify("this run will be recorded later: " + p.sub.masker.Text(storeFault(err).Error()))
+	}
+	p.storeFailed = p.storeFailed || err != nil
+}
+
+// tidy does what can wait until the job has ended.
+func (p *production) tidy() {
+	const othersLimit = time.Second
+	_ = doWithin(recordLimit, func(context.Context) error {
+		p.closeFolder()
+		return nil
+	})
+	if p.storeFailed {
+		return
+	}
+	_ = doWithin(othersLimit, func(ctx context.Context) error {
+		_, err := p.catchUp(ctx, p.db, catchUp{patience: othersLimit / 2})
+		return err
+	})
+	p.announce(p.db)
+	_ = doWithin(othersLimit, func(context.Context) error { return p.db.Close() })
+}
+
+func (p *production) closeFolder() {
+	if p.folder != nil {
+		p.folder.close(p.Now())
+	}
 }
 
 // launch runs a command to its end, passing signals on. Nothing here ever ends it.
@@ -234,31 +274,5 @@ func (p *production) note(received os.Signal) syscall.Signal {
 func (p *production) pollSignals() {
 	for len(p.signals) > 0 {
 		p.note(<-p.signals)
-	}
-}
-
-// keep does bookkeeping whose failure must cost the job nothing.
-func (p *production) keep(work func(context.Context) error) {
-	if p.complained {
-		return
-	}
-	if _, err := within(recordLimit, func(ctx context.Context) (struct{}, error) { return struct{}{}, work(ctx) }); err != nil {
-		p.complained = true
-		p.Notify("this run could not be recorded: " + p.sub.masker.Text(err.Error()))
-	}
-}
-
-// finish records how a run's launcher ended.
-func finish(run *job.Run, exit launch.Exit, cancelled bool, sub *subject) {
-	run.Seconds, run.ExitCode = exit.Duration.Seconds(), exit.Code
-	switch {
-	case exit.Code == 0 && !sub.conf.ExitCodeIsOutcome():
-		run.Outcome, run.Reason = job.Unknown, "in this deploy mode an exit code of 0 does not mean success"
-	case cancelled || exit.Terminated() || exit.Code != 0 && run.Profile != nil && run.Profile.Effects.KilledOnCluster:
-		run.Outcome = job.Cancelled
-	case exit.Code == 0:
-		run.Outcome = job.Succeeded
-	default:
-		run.Outcome = job.Failed
 	}
 }

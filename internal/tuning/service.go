@@ -3,10 +3,12 @@
 package tuning
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/sparktune/sparktune/internal/store"
@@ -26,38 +28,65 @@ type Service struct {
 // ErrBadCommand marks a command or an option that is wrong as written.
 var ErrBadCommand = errors.New("wrong usage")
 
+// ErrSkipped marks a job that may not be tuned as things stand, as opposed to one whose search failed.
+var ErrSkipped = errors.New("skipped")
+
+type skipped struct{ error }
+
+func (s skipped) Is(target error) bool { return target == ErrSkipped }
+
 type badCommand struct{ error }
 
 func (b badCommand) Is(target error) bool { return target == ErrBadCommand }
 func (b badCommand) Unwrap() error        { return b.error }
 
-func (s *Service) getenv(name string) string { return submit.Getenv(s.Environ, name) }
+// Getenv reads a variable of the environment.
+func (s *Service) Getenv(name string) string { return submit.Getenv(s.Environ, name) }
 
 func (s *Service) notifyf(format string, args ...any) { s.Notify(fmt.Sprintf(format, args...)) }
 
 // Home is the folder that holds all of sparktune's state.
 func (s *Service) Home() (string, error) {
-	switch home, data := s.getenv("SPARKTUNE_HOME"), s.getenv("XDG_DATA_HOME"); {
+	switch home, data := s.Getenv("SPARKTUNE_HOME"), s.Getenv("XDG_DATA_HOME"); {
 	case filepath.IsAbs(home):
 		return home, nil
 	case home != "":
 		return filepath.Join(s.Dir, home), nil
 	case filepath.IsAbs(data):
 		return filepath.Join(data, "sparktune"), nil
-	case filepath.IsAbs(s.getenv("HOME")):
-		return filepath.Join(s.getenv("HOME"), ".local", "share", "sparktune"), nil
+	case filepath.IsAbs(s.Getenv("HOME")):
+		return filepath.Join(s.Getenv("HOME"), ".local", "share", "sparktune"), nil
 	}
 	return "", errors.New("there is no folder to keep state in; set SPARKTUNE_HOME")
 }
 
+// shared reports whether the store is a team's.
+func (s *Service) shared() bool { return s.Getenv("SPARKTUNE_DB") != "" }
+
+func (s *Service) storeLocation(home string) string {
+	return cmp.Or(s.Getenv("SPARKTUNE_DB"), filepath.Join(home, "sparktune.db"))
+}
+
 func (s *Service) open(ctx context.Context) (db *store.Store, home string, err error) {
-	if s.getenv("SPARKTUNE_DB") != "" {
-		return nil, "", errors.New("SPARKTUNE_DB is set, but this version keeps its state only in SQLite; unset it")
+	if s.shared() && !strings.Contains(s.Getenv("SPARKTUNE_DB"), "://") {
+		return nil, "", errors.New("SPARKTUNE_DB must be a URL that starts with mysql:// or postgres://; for SQLite, unset it and set SPARKTUNE_HOME")
 	}
 	if home, err = s.Home(); err == nil {
-		db, err = store.Open(ctx, filepath.Join(home, "sparktune.db"))
+		db, err = store.Open(ctx, s.storeLocation(home))
 	}
 	return db, home, err
+}
+
+// withStore does a command's work in the store, after recording what this machine still owed it.
+func (s *Service) withStore(ctx context.Context, work func(db *store.Store, home string) error) error {
+	db, home, err := s.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	_, _ = s.catchUp(ctx, db, catchUp{patience: askLimit}) // What is not recorded now stays in the outbox.
+	defer s.announce(db)
+	return work(db, home)
 }
 
 // within runs work that must not hold up a job: it gives up after a time, and turns a panic into an error.
@@ -84,6 +113,12 @@ func within[T any](limit time.Duration, work func(context.Context) (T, error)) (
 		return r.value, r.err
 	case <-ctx.Done():
 		var none T
-		return none, fmt.Errorf("the store or the disk did not answer within %s", limit)
+		return none, fmt.Errorf("there was no answer within %s", limit.Round(100*time.Millisecond))
 	}
+}
+
+// doWithin is within for work without a result.
+func doWithin(limit time.Duration, work func(context.Context) error) error {
+	_, err := within(limit, func(ctx context.Context) (struct{}, error) { return struct{}{}, work(ctx) })
+	return err
 }

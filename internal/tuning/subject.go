@@ -24,6 +24,8 @@ type Submission struct {
 	Job string
 	// RerunSafe declares the job safe to repeat, or takes that back. Nil leaves it as it was.
 	RerunSafe *bool
+	// Learn lets a scheduled run carry a trial or a repair. Its zero fields are as in the job's last search.
+	Learn *job.Goal
 }
 
 // subject is all that can be told about a submission before it runs.
@@ -55,7 +57,7 @@ func (s *Service) inspect(submission Submission, dir string) (*subject, error) {
 		return nil, badCommand{err}
 	}
 	sub := &subject{Submission: submission, command: command, masker: secret.NewMasker(s.Environ, submission.Argv)}
-	sub.launcher, sub.launcherErr = launch.Find(submission.Argv[0], dir, s.getenv("PATH"))
+	sub.launcher, sub.launcherErr = launch.Find(submission.Argv[0], dir, s.Getenv)
 	sub.site = submit.FindSite(sub.launcher, dir, s.Environ)
 	if sub.conf, err = command.Resolve(sub.site); err != nil {
 		return nil, err
@@ -182,16 +184,18 @@ func (sub *subject) context(stored job.Job, recommendations []job.Recommendation
 }
 
 // update brings the record of a job up to date with its latest submission.
-func (sub *subject) update(stored *job.Job, recommendations []job.Recommendation) {
+func (sub *subject) update(l *ledger) {
+	stored := &l.job
 	if stored.Code != sub.code.digest {
-		stored.Traits = job.Traits{}
+		stored.Traits, stored.Overridden = job.Traits{}, nil
 	}
+	stored.Source = job.Source{Readable: sub.code.readable, PartitionSensitive: sub.code.partitionSensitive, Sets: slices.Sorted(slices.Values(sub.setByJob))}
 	if sub.RerunSafe != nil {
 		stored.Traits.DeclaredSafe = *sub.RerunSafe
 	}
 	stored.Name, stored.Identity, stored.Named = sub.name, sub.identity.Shown(sub.masker), sub.named
 	stored.Command, stored.Dir = sub.masker.Template(sub.Argv), sub.site.Dir
-	stored.Context = sub.context(*stored, recommendations)
+	stored.Context = sub.context(*stored, l.recommendations)
 }
 
 // doubt says why a job may write, or is "" when it provably only reads.
@@ -212,8 +216,8 @@ func (sub *subject) repeatable(traits job.Traits) bool {
 	return traits.DeclaredSafe || sub.doubt(traits) == ""
 }
 
-// learn adds to a job's traits what a run's log showed.
-func learn(traits *job.Traits, profile *job.Profile) {
+// addTraits adds to a job's traits what a run's log showed.
+func addTraits(traits *job.Traits, profile *job.Profile) {
 	if profile != nil {
 		traits.Streaming = traits.Streaming || profile.Effects.Streaming
 		traits.HiddenEffects = traits.HiddenEffects || profile.RowsWritten > 0 || profile.Effects.Opaque

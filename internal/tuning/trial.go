@@ -7,11 +7,12 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/sparktune/sparktune/internal/cluster"
 	"github.com/sparktune/sparktune/internal/human"
-	"github.com/sparktune/sparktune/internal/ingest"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/launch"
 	"github.com/sparktune/sparktune/internal/search"
@@ -21,23 +22,27 @@ import (
 type trial struct {
 	*tuner
 	run     job.Run
-	log     logging
+	follow  *follower
 	process *launch.Process
+	slip    *slip
+	// head is the start of the launcher's output.
+	head headWriter
 }
 
 // launch runs one step and records it. An error means that sparktune failed, not the job.
 func (t *tuner) launch(ctx context.Context, step search.Step) (job.Run, error) {
 	tr := &trial{tuner: t, run: job.Run{
 		ID: job.NewID(), JobID: t.job.ID, SearchID: t.search.ID, Role: step.Role, Started: t.Now(),
-		Settings: step.Settings.Merge(nil), Baseline: t.search.Baseline, Outcome: job.Running,
+		Settings: step.Settings.Merge(nil), Baseline: t.search.Baseline, Code: t.search.Code, Outcome: job.Running,
 	}}
 	folder, err := newRunFolder(t.home, tr.run.ID)
 	if err != nil {
 		return tr.run, fmt.Errorf("cannot keep Spark's output: %w; set SPARKTUNE_HOME to a folder that you can write", err)
 	}
 	defer func() { folder.close(t.Now()) }()
-	if tr.log, err = t.sub.planLogging(folder.path); err == nil {
-		err = tr.log.prepare()
+	log, err := t.sub.planLogging(folder.path)
+	if tr.follow = t.sub.follower(log); err == nil {
+		err = log.prepare()
 	}
 	if err != nil {
 		return tr.run, err
@@ -47,13 +52,42 @@ func (t *tuner) launch(ctx context.Context, step search.Step) (job.Run, error) {
 		return tr.run, err
 	}
 	defer output.Close()
-	if err := t.db.SaveRun(ctx, tr.run); err != nil {
+	if err := tr.begin(ctx); err != nil {
 		return tr.run, err
 	}
+	defer tr.slip.release()
 
-	err = tr.execute(ctx, step.StopAfter, output)
+	seen, err := tr.execute(ctx, step.StopAfter, output)
 	t.runs = append(t.runs, tr.run)
-	return tr.run, cmp.Or(t.db.SaveRun(ctx, tr.run), err)
+	_ = tr.slip.conclude(tr.run, tr.follow, seen, t.Now()) // The store may take it all the same.
+	l, recordErr := t.deliver(ctx, t.db, tr.slip)
+	if recordErr != nil {
+		return tr.run, fmt.Errorf("%w; the run will be recorded later, and the same command then resumes the search", storeFault(recordErr))
+	}
+	t.job = l.job
+	t.tell(l)
+	return tr.run, err
+}
+
+// begin records the run on this machine and in the store, provided that the job may still be tuned.
+func (tr *trial) begin(ctx context.Context) (err error) {
+	if tr.slip, err = tr.newSlip(tr.home, tr.sub, tr.run); err != nil {
+		return err
+	}
+	tr.slip.Harmless = tr.writesNothing()
+	if err = tr.slip.note(tr.run, tr.follow); err == nil {
+		_, err = tr.update(ctx, func(l *ledger) error {
+			// A run of the user's own settings may be what restores the job's output.
+			if err := l.mayTune(); err != nil && (tr.run.Role != job.Baseline || len(tr.runs) == 0) {
+				return err
+			}
+			return l.record(ctx, tr.run)
+		})
+	}
+	if err != nil {
+		tr.slip.discard()
+	}
+	return err
 }
 
 // forgiving keeps a full disk from breaking the job whose output it holds.
@@ -64,41 +98,51 @@ func (f forgiving) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (tr *trial) execute(ctx context.Context, stopAfter time.Duration, output *os.File) (err error) {
+func (tr *trial) execute(ctx context.Context, stopAfter time.Duration, output *os.File) (seen sight, err error) {
+	// An application on the cluster outlives its launcher, so something must outlive sparktune.
+	if self, err := os.Executable(); err == nil && tr.follow.asks() {
+		reaper := []string{"sh", "-c", `sleep 2; exec "$0" settle --wait 10m`, self}
+		defer launch.OnDeath(reaper, append(slices.Clip(tr.Environ), "SPARKTUNE_HOME="+tr.home))()
+	}
 	masked := tr.sub.masker.Writer(forgiving{output})
+	both := io.MultiWriter(&tr.head, masked)
 	tr.process, err = launch.Start(launch.Spec{
-		Path: tr.sub.launcher, Argv: tr.sub.commandFor(tr.run, tr.log), Dir: tr.sub.site.Dir, Environ: tr.Environ,
-		Stdout: masked, Stderr: masked, OwnGroup: true,
+		Path: tr.sub.launcher, Argv: tr.sub.commandFor(tr.run, tr.follow.log), Dir: tr.sub.site.Dir, Environ: tr.Environ,
+		Stdout: both, Stderr: both, OwnGroup: true,
 	})
 	if err != nil {
 		tr.run.Outcome, tr.run.Reason = job.Cancelled, err.Error()
-		return err
+		return seen, err
 	}
-	ended, endedAfter := tr.watch(ctx, stopAfter)
+	watched := &vigil{trial: tr, began: time.Now()}
+	ended, endedAfter := watched.keep(ctx, stopAfter)
 	exit := tr.process.Wait()
 	_ = masked.Close()
 
-	summaries := tr.log.readFinished(ctx, tr.run)
-	tr.run.Profile = ingest.Profile(summaries, tr.sub.masker)
-	finish(&tr.run, exit, ended == job.Cancelled, tr.sub)
-	tr.run.Starved = ended == job.Stopped && tr.starved(tr.run.Profile)
+	tr.slip.End, seen = &ending{exit, ended == job.Cancelled, true}, tr.follow.lookBack(ctx, tr.run)
+	if tr.follow.judge(&tr.run, tr.slip.End, seen); tr.run.Outcome == job.Succeeded && tr.run.Seconds == 0 {
+		tr.run.Seconds = endedAfter.Seconds() // Neither the cluster nor a log has timed it.
+	}
+	tr.run.Starved = ended == job.Stopped && watched.starved(tr.run.Profile)
 	switch baseline, _ := tr.firstBaseline(); {
-	case ended == job.Stopped:
+	case ended == job.Cancelled && seen.State != cluster.Succeeded && !seen.State.Alive() && seen.askErr == nil:
+		tr.run.Outcome, tr.run.Reason = job.Cancelled, ""
+	case ended == job.Stopped && (seen.State != cluster.Succeeded || !tr.sub.conf.ClusterMode()):
 		tr.run.Outcome, tr.run.Seconds, tr.run.Reason = job.Stopped, endedAfter.Seconds(), "it was far slower than your settings"
 		if tr.run.Starved {
 			tr.run.Reason = "the cluster gave it no executor"
 		}
-	case ended == "" && exit.Terminated() && tr.run.Tuned() && len(tr.Interrupts) == 0:
+	case ended == "" && exit.Terminated() && !tr.sub.conf.ClusterMode() && tr.run.Tuned() && len(tr.Interrupts) == 0:
 		tr.run.Outcome, tr.run.Reason = job.Failed, fmt.Sprintf("something ended it (exit code %d)", exit.Code)
 	case tr.run.Outcome == job.Succeeded && tr.run.Tuned() && tr.run.Profile != nil && baseline.Profile != nil && tr.run.Profile.Errors > baseline.Profile.Errors:
-		tr.run.Outcome, tr.run.Reason = job.Failed, "it exited with 0, but its log shows a failed query"
+		tr.run.Outcome, tr.run.Reason = job.Failed, swallowedFailure
 	case tr.run.Outcome == job.Failed:
-		tr.run.Reason = human.Excerpt(cmp.Or(ingest.Failure(summaries), errorIn(output)), 300)
+		tr.run.Reason = human.Excerpt(cmp.Or(tr.run.Reason, errorIn(output)), 300)
 	case tr.run.Outcome == job.Succeeded && tr.run.Tuned() && wroteOtherRows(tr.run.Profile, baseline.Profile):
 		tr.run.Outcome = job.Disqualified
 		tr.run.Reason = fmt.Sprintf("it wrote %s, not %s", human.Count(tr.run.Profile.RowsWritten, "row"), human.Number(baseline.Profile.RowsWritten))
 	}
-	return nil
+	return seen, nil
 }
 
 func wroteOtherRows(trial, baseline *job.Profile) bool {

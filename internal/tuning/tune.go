@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -35,6 +33,9 @@ type TuneRequest struct {
 	SpaceFile string
 	// MaxWait is how long a run may wait for its first executor; zero means DefaultMaxWait.
 	MaxWait time.Duration
+
+	// Approve lets a command run that came from a team's store, and that this machine has never run.
+	Approve bool
 
 	// Input is the standard input that the job would have been given.
 	Input *os.File
@@ -73,16 +74,7 @@ type tuner struct {
 	db   *store.Store
 	home string
 
-	job             job.Job
-	recommendations []job.Recommendation
-	search          job.Search
-	// runs are this search's, and history the job's others.
-	runs, history []job.Run
-	lessons       []job.Lesson
-	// workers is the largest container that a standalone master has room for, if it says.
-	workers sparkconf.Caps
-	// fromBuiltin holds the ids of the searches that used the built-in space, and otherCode of those that tuned other code.
-	fromBuiltin, otherCode map[string]bool
+	study
 	// told holds the notices that have been shown, so that each appears once.
 	told        map[string]bool
 	interrupted bool
@@ -90,28 +82,49 @@ type tuner struct {
 
 // Tune searches for better settings by running a job. When the search itself fails, it returns
 // what was recorded together with the error.
-func (s *Service) Tune(ctx context.Context, request TuneRequest) (*Result, error) {
-	db, home, err := s.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	t := &tuner{Service: s, TuneRequest: request, db: db, home: home, told: map[string]bool{}}
-	if err := t.findSubject(ctx); err != nil {
-		return nil, err
-	}
-	unlock, err := t.lock(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	for _, step := range []func(context.Context) error{t.checkSubject, t.recordJob, t.checkRepeatable, t.openSearch, t.loadExperience, t.askCluster} {
-		if err := step(ctx); err != nil {
-			return nil, err
+func (s *Service) Tune(ctx context.Context, request TuneRequest) (result *Result, err error) {
+	err = s.withStore(ctx, func(db *store.Store, home string) error {
+		t := &tuner{Service: s, TuneRequest: request, db: db, home: home, told: map[string]bool{}}
+		if err := t.findSubject(ctx); err != nil {
+			return err
 		}
+		unlock, err := t.lock(ctx)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		for _, step := range []func(context.Context) error{t.checkSubject, t.recordJob, t.checkRepeatable, t.settleEarlier, t.openSearch} {
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
+		result, err = t.conclude(ctx, t.runSearch(ctx))
+		return err
+	})
+	return result, err
+}
+
+// update changes the job's ledger, for as long as this tune holds the job.
+func (t *tuner) update(ctx context.Context, work func(*ledger) error) (*ledger, error) {
+	l, err := t.change(ctx, t.db, t.sub.id, func(l *ledger) error {
+		if err := t.renewLease(l); err != nil {
+			return err
+		}
+		return work(l)
+	})
+	if err == nil {
+		t.job = l.job
 	}
-	err = t.runSearch(ctx)
-	return t.conclude(ctx, err)
+	return l, err
+}
+
+func (t *tuner) problem() search.Problem {
+	p, dropped := t.study.problem()
+	for _, notice := range dropped {
+		t.tellOnce(notice)
+	}
+	p.Writes = t.sub.doubt(t.job.Traits) != ""
+	return p
 }
 
 func (t *tuner) findSubject(ctx context.Context) (err error) {
@@ -126,10 +139,13 @@ func (t *tuner) findSubject(ctx context.Context) (err error) {
 	if stored.OnlyImported() {
 		return noCommand(stored)
 	}
-	argv, missing := secret.Fill(stored.Command, t.getenv)
+	argv, missing := secret.Fill(stored.Command, t.Getenv)
 	if len(missing) > 0 {
-		return fmt.Errorf("%s is skipped: its command has secrets, which are not stored; set %s (sparktune show %s shows where each goes)",
-			stored.Name, strings.Join(missing, " and "), stored.ID)
+		return skipped{fmt.Errorf("%s is skipped: its command has secrets, which are not stored; set %s (sparktune show %s shows where each goes)",
+			stored.Name, strings.Join(missing, " and "), stored.ID)}
+	}
+	if err := t.checkApproved(stored); err != nil {
+		return err
 	}
 	submission := Submission{Argv: argv, RerunSafe: t.RerunSafe}
 	if stored.Named {
@@ -159,19 +175,12 @@ func (t *tuner) runSearch(ctx context.Context) error {
 		run, err := t.launch(ctx, step)
 		t.Progress.Finished(status, run)
 		if err == nil {
-			err = t.checkRun(ctx, run)
+			err = t.checkRun(run)
 		}
 		if err != nil {
 			return err
 		}
 	}
-}
-
-// random is seeded by the job and its number of runs, so that a resumed search goes on as it would have.
-func (t *tuner) random() *rand.Rand {
-	seed := fnv.New64()
-	_, _ = seed.Write([]byte(t.sub.id))
-	return rand.New(rand.NewPCG(seed.Sum64(), uint64(len(t.history)+len(t.runs))))
 }
 
 func (t *tuner) typicalRun() time.Duration {
@@ -185,11 +194,7 @@ func (t *tuner) typicalRun() time.Duration {
 }
 
 // checkRun ends the search when a run shows that it cannot or must not go on.
-func (t *tuner) checkRun(ctx context.Context, run job.Run) error {
-	if err := saveTraits(ctx, t.db, t.job, run.Profile); err != nil {
-		return err
-	}
-	learn(&t.job.Traits, run.Profile)
+func (t *tuner) checkRun(run job.Run) error {
 	switch {
 	case t.job.Traits.Streaming:
 		return errStreaming
@@ -197,6 +202,8 @@ func (t *tuner) checkRun(ctx context.Context, run job.Run) error {
 		return t.refusal()
 	case run.Outcome == job.Cancelled:
 		return ErrInterrupted
+	case run.Open():
+		return fmt.Errorf("the search cannot go on, since the application may still be running: %s", cmp.Or(run.Reason, "the cluster says that it is"))
 	case run.Starved && !run.Tuned():
 		return fmt.Errorf("%w with its own settings in %s; when it has room, run the same command again to resume, or allow longer with --max-wait", errNoExecutor, t.maxWait())
 	case run.Outcome == job.Failed && !run.Tuned() && (run.Profile == nil || run.Profile.Fault != job.ClusterFault || t.failedBefore(run)):
@@ -211,68 +218,38 @@ func (t *tuner) failedBefore(run job.Run) bool {
 	return slices.ContainsFunc(t.runs, func(other job.Run) bool { return other.ID != run.ID && !other.Tuned() && other.Outcome == job.Failed })
 }
 
-func saveTraits(ctx context.Context, db *store.Store, of job.Job, profile *job.Profile) error {
-	_, err := db.UpdateJob(ctx, of.ID, of.Created, func(stored *job.Job) {
-		if stored.Code == of.Code {
-			learn(&stored.Traits, profile)
-		}
-	})
-	return err
-}
-
 // openSearch resumes the job's unfinished search if it is still the same question, and otherwise starts one.
 func (t *tuner) openSearch(ctx context.Context) error {
-	searches, err := t.db.Searches(ctx, t.job.ID)
-	if err != nil {
-		return err
-	}
-	t.search = job.Search{ID: job.NewID(), JobID: t.job.ID, Started: t.Now(), Context: t.job.Context, Goal: job.Goal{Objective: job.Time, Runs: job.DefaultRuns}}
-	if t.job.Space != nil {
-		t.search.Space = job.Digest(t.job.Space.Params)
-	}
-	t.fromBuiltin = map[string]bool{t.search.ID: t.search.Space == ""}
-	t.otherCode = map[string]bool{}
-	for _, earlier := range searches {
-		t.otherCode[earlier.ID] = earlier.Code != t.search.Code
-		t.fromBuiltin[earlier.ID] = earlier.Space == ""
-		if !earlier.Finished.IsZero() {
-			continue
-		}
-		if earlier.Code == t.search.Code && earlier.Space == t.search.Space && maps.Equal(earlier.Baseline, t.search.Baseline) &&
-			earlier.Version == t.search.Version && cmp.Or(t.Goal.Objective, earlier.Goal.Objective) == earlier.Goal.Objective {
-			t.search = earlier
-			continue
-		}
-		earlier.Finished, earlier.Conclusion = t.Now(), "the job or the goal changed before it was finished"
-		if err := t.db.SaveSearch(ctx, earlier); err != nil {
-			return err
-		}
-	}
-	t.search.Goal = t.Goal.Or(t.search.Goal)
-	if err := t.db.SaveSearch(ctx, t.search); err != nil {
-		return err
-	}
-	return t.loadRuns(ctx)
-}
-
-func (t *tuner) loadRuns(ctx context.Context) error {
-	runs, err := t.db.SearchRuns(ctx, t.job.ID)
-	if err != nil {
-		return err
-	}
-	for _, run := range runs {
-		// This process holds the job's lock, so whatever launched such a run is gone.
-		if run.Outcome == job.Running {
-			run.Outcome, run.Reason = job.Cancelled, "sparktune was killed"
-			if err := t.db.SaveRun(ctx, run); err != nil {
-				return err
+	// pastRuns bounds what a search reads of a job that has run for years.
+	const pastRuns = 400
+	_, err := t.update(ctx, func(l *ledger) (err error) {
+		fresh := *l.begin(job.Goal{Objective: job.Time, Runs: job.DefaultRuns})
+		resumed := -1
+		for i := 1; i < len(l.searches); i++ {
+			switch earlier := &l.searches[i]; {
+			case !earlier.Finished.IsZero():
+			case earlier.Learning != nil:
+				l.end(earlier, "tune took the job over")
+			case earlier.Code == fresh.Code && earlier.Space == fresh.Space && maps.Equal(earlier.Baseline, fresh.Baseline) &&
+				earlier.Version == fresh.Version && cmp.Or(t.Goal.Objective, earlier.Goal.Objective) == earlier.Goal.Objective:
+				resumed = i - 1
+			default:
+				l.end(earlier, "the job or the goal changed before it was finished")
 			}
 		}
-		if run.SearchID == t.search.ID {
-			t.runs = append(t.runs, run)
-		} else if !t.otherCode[run.SearchID] || run.Profile != nil && run.Profile.Plan != "" { // only a plan can show that the work is the same
-			t.history = append(t.history, run)
+		if resumed >= 0 {
+			l.searches = l.searches[1:]
 		}
+		current := &l.searches[max(resumed, 0)]
+		current.Goal = t.Goal.Or(current.Goal)
+		t.search, t.conf = *current, t.sub.conf.Conf
+		if t.runs, err = l.db.SearchRuns(ctx, current.ID); err != nil {
+			return err
+		}
+		return t.loadExperience(ctx, l, pastRuns)
+	})
+	if err != nil {
+		return err
 	}
 	verb := "tuning"
 	if len(t.runs) > 0 {
@@ -283,15 +260,6 @@ func (t *tuner) loadRuns(ctx context.Context) error {
 		t.notifyf("fewer than %d runs can explore, and inform a later search, but prove nothing", search.MinRuns)
 	}
 	return nil
-}
-
-// firstBaseline is the search's first successful run with the user's settings.
-func (t *tuner) firstBaseline() (job.Run, bool) {
-	at := slices.IndexFunc(t.runs, func(run job.Run) bool { return !run.Tuned() && run.Outcome == job.Succeeded })
-	if at < 0 {
-		return job.Run{}, false
-	}
-	return t.runs[at], true
 }
 
 func (t *tuner) tellOnce(notice string) {

@@ -1,4 +1,4 @@
-package logsource
+package remote
 
 import (
 	"fmt"
@@ -8,8 +8,8 @@ import (
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 )
 
-// hadoopConf reads the first of the site's folders that holds Hadoop's files. It is empty if none does.
-func (s Site) hadoopConf() (hadoopconf.HadoopConf, error) {
+// HadoopConf reads the first of the site's folders that holds Hadoop's files. It is empty if none does.
+func (s Site) HadoopConf() (hadoopconf.HadoopConf, error) {
 	var dirs []string
 	for _, place := range [][2]string{{"HADOOP_CONF_DIR"}, {"YARN_CONF_DIR"}, {"HADOOP_HOME", "etc/hadoop"}, {"SPARK_CONF_DIR"}, {"SPARK_HOME", "conf"}} {
 		if dir := s.Getenv(place[0]); dir != "" {

@@ -1,4 +1,4 @@
-package logsource
+package remote
 
 import (
 	"cmp"
@@ -13,8 +13,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/keytab"
 )
 
-// kerberos logs in with the site's client keytab or, without one, with the ticket that kinit left.
-func (s Site) kerberos() (*client.Client, error) {
+// Kerberos logs in with the site's client keytab or, without one, with the ticket that kinit left.
+func (s Site) Kerberos() (*client.Client, error) {
 	file := cmp.Or(s.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")
 	settings, err := config.Load(file)
 	if err != nil && !errors.As(err, new(config.UnsupportedDirective)) {

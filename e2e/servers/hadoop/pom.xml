@@ -1,8 +1,8 @@
-<!-- The jars of the HDFS that the tests start. Hadoop's version is that of Spark 4's own Hadoop jars. -->
+<!-- The jars of the HDFS and the YARN that the tests start. Hadoop's version is that of Spark 4's own Hadoop jars. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>sparktune</groupId>
-  <artifactId>test-hdfs</artifactId>
+  <artifactId>test-hadoop</artifactId>
   <version>0</version>
   <packaging>pom</packaging>
   <properties>

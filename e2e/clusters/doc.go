@@ -1,0 +1,2 @@
+// Package clusters tests sparktune on a real YARN with HDFS, a standalone cluster and a Kubernetes API server.
+package clusters

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/launch"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/tuning"
+)
+
+const maxParallel = 256
+
+// batch tunes recorded jobs. One that cannot be tuned does not keep the others from it.
+type batch struct {
+	*app
+	request     tuning.TuneRequest
+	all, asJSON bool
+	parallel    int
+
+	// machine is held by a job in local mode, whose time another beside it would spoil.
+	machine sync.Mutex
+	// mutex guards the counts, and keeps one job's messages together.
+	mutex                           sync.Mutex
+	improved, kept, skipped, failed int
+}
+
+func (b *batch) tune(ctx context.Context) error {
+	references, err := b.references(ctx)
+	if err != nil {
+		return err
+	}
+	interrupts, release := launch.Catch(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer release()
+	var group errgroup.Group
+	group.SetLimit(b.parallel)
+	for _, reference := range references {
+		group.Go(func() error {
+			request := b.request
+			if request.Job = strings.TrimSpace(reference); b.all || b.parallel > 1 {
+				details, _ := b.service.Show(ctx, request.Job, 0) // Tuning it will say what is wrong.
+				request.Progress = &progress{to: b.streams.Err, label: fmt.Sprintf("%-20s ", human.Shorten(human.Line(details.Job.Name), 19))}
+				if details.Job.Conf().Manager() == sparkconf.Local {
+					b.machine.Lock()
+					defer b.machine.Unlock()
+				}
+			}
+			if len(interrupts) > 0 {
+				return tuning.ErrInterrupted
+			}
+			return b.count(b.app.tune(ctx, request, b.asJSON))
+		})
+	}
+	if err = group.Wait(); b.all {
+		b.notify(fmt.Sprintf("of %s worth tuning: %d improved, %d kept as they were, %d skipped, %d failed",
+			human.Count(len(references), "job"), b.improved, b.kept, b.skipped, b.failed))
+	}
+	// Only a job that was asked for by name is missed when it is skipped.
+	if b.failed > 0 || b.skipped > 0 && !b.all {
+		b.exitCode = exitFailure
+	}
+	return err
+}
+
+func (b *batch) references(ctx context.Context) (ids []string, err error) {
+	if !b.all {
+		return strings.Split(b.request.Job, ","), nil
+	}
+	standings, err := b.service.Jobs(ctx)
+	imported := 0
+	for _, standing := range standings {
+		switch {
+		case !standing.WorthTuning || standing.State == tuning.Learning:
+		case standing.Job.OnlyImported():
+			imported++
+		default:
+			ids = append(ids, standing.Job.ID)
+		}
+	}
+	if imported > 0 {
+		b.notify(fmt.Sprintf("leaving out %s known only from logs, and so without a command", human.Count(imported, "job")))
+	}
+	return ids, err
+}
+
+func (b *batch) count(result *tuning.Result, err error) error {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	switch {
+	case errors.Is(err, tuning.ErrInterrupted):
+		return err
+	case errors.Is(err, tuning.ErrSkipped):
+		b.skipped++
+	case err != nil:
+		b.failed++
+	case result.Verdict.Objection == "":
+		b.improved++
+	default:
+		b.kept++
+	}
+	if err != nil {
+		b.complain(err.Error())
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/tuning"
+)
+
+// Fleet is the operator's settings.
+type Fleet struct {
+	ObserveOnly bool `json:"observe_only"`
+	// RetentionDays is zero when runs are kept for ever.
+	RetentionDays      int     `json:"retention_days"`
+	TrialExpirySeconds float64 `json:"trial_expiry_seconds"`
+}
+
+// NewFleet builds the view of the operator's settings.
+func NewFleet(fleet job.Fleet) Fleet {
+	return Fleet{fleet.ObserveOnly, fleet.RetentionDays, cmp.Or(fleet.TrialExpiry, job.DefaultTrialExpiry).Seconds()}
+}
+
+// Text has a line for each setting.
+func (f Fleet) Text() string {
+	var p page
+	p.field("Mode", map[bool]string{true: "observe-only: runs are recorded, and no job's settings are changed", false: "tuning"}[f.ObserveOnly])
+	p.field("Retention", map[bool]string{true: "forever", false: human.Count(f.RetentionDays, "day")}[f.RetentionDays == 0])
+	p.field("Trials", "expire after "+human.Seconds(f.TrialExpirySeconds))
+	return p.String()
+}
+
+// Settled is what settle did.
+type Settled tuning.Settled
+
+// Text is one line.
+func (s Settled) Text() string {
+	line := "Recorded " + human.Count(s.Recorded, "run")
+	if s.Stopped > 0 {
+		line += " and stopped " + human.Count(s.Stopped, "trial")
+	}
+	if s.Open+s.Unrecorded > 0 {
+		line += fmt.Sprintf("; still without an outcome: %d; waiting for the store: %d", s.Open, s.Unrecorded)
+	}
+	return line + ".\n"
+}
+
+// Checks is what doctor found.
+type Checks struct {
+	Checks []tuning.Check `json:"checks"`
+}
+
+// Text has a paragraph for each check.
+func (c Checks) Text() string {
+	var p page
+	for _, check := range c.Checks {
+		p.paragraph(fmt.Sprintf("%-8s %-11s ", check.Health, check.Name), check.Message)
+	}
+	return p.String()
+}

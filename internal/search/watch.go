@@ -1,0 +1,84 @@
+package search
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sparktune/sparktune/internal/job"
+)
+
+// Regression says how the latest runs with proven settings, oldest first, have turned worse than the baseline, or is "".
+// One run proves nothing. Two must be clearly worse, and three worse beyond the noise.
+func Regression(proof job.Evidence, runs []job.Run) string {
+	const clearly, slightly = 0.1, 0.02
+	var times, costs []float64
+	for _, run := range runs {
+		if run.Outcome == job.Succeeded && run.Cause() != job.ClusterFault {
+			if time, cost, comparable := againstBaseline(proof, run); comparable {
+				times, costs = append(times, time), append(costs, cost)
+			}
+		}
+	}
+	worse := func(ratios []float64) []float64 {
+		for count, margin := range []float64{2: max(clearly, 2*proof.Noise), 3: max(slightly, proof.Noise)} {
+			if latest := ratios[max(len(ratios)-count, 0):]; margin > 0 && len(latest) == count && slices.Min(latest) > math.Exp(margin) {
+				return latest
+			}
+		}
+		return nil
+	}
+	if slow := worse(times); slow != nil {
+		return fmt.Sprintf("the last %d runs took %.2fx the baseline's time for the same input", len(slow), geometricMean(slow)*max(proof.Slowdown, 1))
+	}
+	if dear := worse(costs); dear != nil {
+		return fmt.Sprintf("the last %d runs cost %.2fx as much as the baseline for the same input", len(dear), geometricMean(dear))
+	}
+	return ""
+}
+
+// againstBaseline gives a run's time and cost over the most that they may be.
+func againstBaseline(proof job.Evidence, run job.Run) (time, cost float64, comparable bool) {
+	// Doubt about the input's effect goes in the run's favour.
+	const doubt = 0.1
+	growth := run.Input().Over(proof.Input)
+	grown := 1 + min(max(proof.Elasticity+math.Copysign(doubt, growth-1), 0), max(growth, 1))*(growth-1)
+	switch {
+	case proof.OwnSeconds > 0 && run.Profile.Whole() && run.Profile.Seconds > 0:
+		time = run.Profile.Seconds / proof.OwnSeconds / grown
+	case run.OwnClock == proof.OwnClock:
+		time = run.Seconds / proof.Baseline.Seconds / grown
+	default:
+		return 0, 0, false
+	}
+	if weight := proof.Objective.CostWeight(); weight > 0 {
+		if metered(run) && !proof.Baseline.Estimated {
+			dearer := proof.Prices.Cost(run.Profile.CoreSeconds, run.Profile.GiBSeconds) / proof.Baseline.Cost(proof.Prices) / grown
+			cost = math.Pow(time, 1-weight) * math.Pow(dearer, weight)
+		}
+		if proof.Slowdown == 0 {
+			return 0, cost, true
+		}
+	}
+	return time / max(proof.Slowdown, 1), cost, true
+}
+
+// Outgrown says why what a search found no longer holds for a job's latest runs, oldest first, or is "".
+func Outgrown(answer job.Search, runs []job.Run) string {
+	const inARow, doubled = 3, 2
+	runs = filter(runs, func(run job.Run) bool {
+		return run.Outcome == job.Succeeded && run.Profile.Whole() && run.Started.After(answer.Finished)
+	})
+	if len(runs) < inARow {
+		return ""
+	}
+	runs = runs[len(runs)-inARow:]
+	growths := measures(runs, func(run job.Run) float64 { return run.Input().Over(answer.Largest) })
+	switch plan, steady := common(runs, planOf); {
+	case slices.Min(growths) >= doubled:
+		return fmt.Sprintf("its input has grown to %.1fx the largest that was measured", geometricMean(growths))
+	case steady && answer.Plan != "" && plan != answer.Plan:
+		return "its plan has changed"
+	}
+	return ""
+}

@@ -1,0 +1,56 @@
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"maps"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/pressly/goose/v3"
+)
+
+// The server's error numbers.
+const (
+	tooManyConnections, tooManyOfUser, userLimitReached = 1040, 1203, 1226
+	duplicateKey, deadlock                              = 1062, 1213
+)
+
+func mysqlEngine() *engine {
+	const binary = "CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
+	return &engine{
+		name: "MySQL", dialect: goose.DialectMySQL, types: strings.NewReplacer("{exact}", binary, "{document}", "LONGTEXT "+binary),
+		forUpdate: " FOR UPDATE", isolation: sql.LevelReadCommitted,
+		lost:        func(err error) bool { return mysqlSaid(err, duplicateKey, deadlock) },
+		exclusively: lockedBy("SELECT GET_LOCK('sparktune', 3600)", "SELECT RELEASE_LOCK('sparktune')"),
+	}
+}
+
+func mysqlFull(err error) bool {
+	return mysqlSaid(err, tooManyConnections, tooManyOfUser, userLimitReached)
+}
+
+func mysqlSaid(err error, numbers ...uint16) bool {
+	said, isServers := errors.AsType[*mysql.MySQLError](err)
+	return isServers && slices.Contains(numbers, said.Number)
+}
+
+func mysqlConnector(location *url.URL) (driver.Connector, error) {
+	// wait_timeout frees the locks of a host that vanished in a transaction.
+	options := url.Values{"tls": {"preferred"}, "interpolateParams": {"true"}, "wait_timeout": {"120"}}
+	maps.Copy(options, location.Query())
+	config, err := mysql.ParseDSN("/?" + options.Encode())
+	if err != nil || strings.Trim(location.Path, "/") == "" {
+		return nil, errBadURL
+	}
+	config.User, config.DBName = location.User.Username(), strings.Trim(location.Path, "/")
+	config.Passwd, _ = location.User.Password()
+	config.Addr, config.Logger = net.JoinHostPort(location.Hostname(), cmp.Or(location.Port(), "3306")), &mysql.NopLogger{}
+	config.TLS = nil // It was made for the default host, and is made again for this one.
+	return mysql.NewConnector(config)
+}

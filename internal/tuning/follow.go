@@ -1,0 +1,230 @@
+package tuning
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/sparktune/sparktune/internal/cluster"
+	"github.com/sparktune/sparktune/internal/diagnose"
+	"github.com/sparktune/sparktune/internal/human"
+	"github.com/sparktune/sparktune/internal/ingest"
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/launch"
+	"github.com/sparktune/sparktune/internal/logsource"
+	"github.com/sparktune/sparktune/internal/remote"
+	"github.com/sparktune/sparktune/internal/secret"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+const (
+	// askLimit is how long a cluster's manager has to answer, and killLimit how long to end an application.
+	askLimit  = 3 * time.Second
+	killLimit = time.Minute
+)
+
+// follower finds out what became of a run, from its launcher's end, its cluster and its log.
+type follower struct {
+	conf   sparkconf.Conf
+	site   remote.Site
+	masker *secret.Masker
+	log    logging
+	// driverID is a standalone master's name for the driver, once that is known.
+	driverID string
+}
+
+func (sub *subject) follower(log logging) *follower {
+	return &follower{conf: sub.conf.Conf, site: sub.remoteSite(), masker: sub.masker, log: log}
+}
+
+// sight is what can be seen of a run at one time.
+type sight struct {
+	// Status is empty if the cluster was not asked, or if askErr says why it did not answer.
+	cluster.Status
+	askErr  error
+	profile *job.Profile
+	// largest is asked for only when a search or a repair needs it.
+	largest sparkconf.Caps
+}
+
+// asks reports whether the cluster knows what the launcher does not. YARN can kill even a client's application.
+func (f *follower) asks() bool { return f.conf.ClusterMode() || f.conf.Manager() == sparkconf.YARN }
+
+func (f *follower) withCluster(ctx context.Context, work func(context.Context, cluster.Cluster) error) error {
+	ctx, cancel := context.WithTimeout(ctx, askLimit)
+	defer cancel()
+	manager, err := cluster.Open(ctx, f.conf, f.site)
+	if err == nil {
+		defer manager.Close()
+		err = work(ctx, manager)
+	}
+	return err
+}
+
+// reach says why the cluster cannot be asked about an application.
+func (f *follower) reach(ctx context.Context) error {
+	return f.withCluster(ctx, func(ctx context.Context, manager cluster.Cluster) error {
+		_, err := manager.Status(ctx, cluster.App{RunID: "none", DriverID: "none"})
+		return err
+	})
+}
+
+func (f *follower) ask(ctx context.Context, run job.Run) (seen sight) {
+	if f.asks() && !run.Unstamped {
+		seen.askErr = f.withCluster(ctx, func(ctx context.Context, manager cluster.Cluster) error {
+			status, err := manager.Status(ctx, cluster.App{RunID: run.ID, DriverID: f.driverID})
+			if err == nil {
+				seen.Status = status
+			}
+			return err
+		})
+	}
+	return seen
+}
+
+// look asks the cluster and reads the log, which may still be growing.
+func (f *follower) look(ctx context.Context, run job.Run) sight {
+	return f.read(ctx, run, f.ask(ctx, run), false)
+}
+
+// lookBack is look for a run whose launcher has ended.
+func (f *follower) lookBack(ctx context.Context, run job.Run) sight {
+	seen := f.ask(ctx, run)
+	if f.conf.ClusterMode() && seen.State.Alive() {
+		return seen
+	}
+	seen = f.read(ctx, run, seen, true)
+	if run.SearchID != "" && run.Role == job.Baseline || run.Learning && (seen.State == cluster.Failed || seen.profile != nil && seen.profile.Fault.OfMemory()) {
+		_ = f.withCluster(ctx, func(ctx context.Context, manager cluster.Cluster) (err error) {
+			seen.largest, err = manager.Largest(ctx)
+			return err
+		})
+	}
+	return seen
+}
+
+func (f *follower) read(ctx context.Context, run job.Run, seen sight, ended bool) sight {
+	if run.Unstamped {
+		return seen
+	}
+	summaries := f.log.read(ctx, f.site, logsource.Launch{RunID: run.ID, Began: run.Started, AppIDs: seen.AppIDs})
+	// A private log is not kept if it turns out to hold a secret, as one that the job's own code put in a setting.
+	if ended && f.log.Private && slices.ContainsFunc(summaries, ingest.HoldsSecrets) {
+		_ = os.RemoveAll(f.log.Dir)
+	}
+	if len(summaries) > 0 && f.driverID == "" && f.conf.ClusterMode() && f.conf.Manager() == sparkconf.Standalone {
+		f.driverID = cluster.DriverID(summaries[0].Dir)
+		seen = f.ask(ctx, run)
+	}
+	seen.profile = ingest.Profile(summaries, f.masker)
+	return seen
+}
+
+// kill ends a run's application on the cluster, and waits until the cluster says that it has.
+func (f *follower) kill(ctx context.Context, run job.Run) error {
+	err := f.withCluster(ctx, func(ctx context.Context, manager cluster.Cluster) error {
+		return manager.Kill(ctx, cluster.App{RunID: run.ID, DriverID: f.driverID})
+	})
+	for deadline := time.Now().Add(killLimit); err == nil; time.Sleep(300 * time.Millisecond) {
+		seen := f.ask(ctx, run)
+		if err = seen.askErr; !seen.State.Alive() {
+			break
+		} else if time.Now().After(deadline) {
+			err = fmt.Errorf("it was still running after %s", killLimit)
+		}
+	}
+	return err
+}
+
+// ending is how a run's launcher ended.
+type ending struct {
+	launch.Exit
+	// Cancelled is set if the user or the scheduler asked for that.
+	Cancelled bool
+	// Fresh is set by the process that saw it, at which time no cluster has yet forgotten the application.
+	Fresh bool `json:"-"`
+}
+
+const wrapperKilled = "sparktune was killed"
+
+// judge gives a run its outcome and its time. end is nil if nobody saw the launcher end.
+func (f *follower) judge(run *job.Run, end *ending, seen sight) {
+	if run.Profile, run.Reason = seen.profile, ""; end != nil {
+		run.Seconds, run.ExitCode = end.Duration.Seconds(), end.Code
+	}
+	// The run was scheduled, so a limit that it breaks is not the real one.
+	if seen.largest.Excess(sparkconf.Conf{Values: run.Baseline}.With(run.Settings).Asked(run.Granted())) == 0 {
+		run.Largest = seen.largest
+	}
+	if f.conf.ClusterMode() {
+		f.judgeOnCluster(run, end, seen)
+	} else {
+		f.judgeClient(run, end, seen)
+	}
+	if run.Outcome == job.Failed {
+		run.Reason = human.Excerpt(f.masker.Text(cmp.Or(run.Reason, seen.Report)), 300)
+		if run.Profile != nil {
+			run.Reason = cmp.Or(run.Profile.Failure, run.Reason)
+		}
+	}
+}
+
+func (f *follower) judgeClient(run *job.Run, end *ending, seen sight) {
+	// Spark's JVM exits with this when it runs out of heap, often before its log says so.
+	const outOfMemory = 52
+	switch {
+	case end == nil:
+		run.Outcome, run.Reason = job.Cancelled, wrapperKilled // The launcher died with it.
+	case end.Cancelled || end.Terminated() || seen.State == cluster.Killed || end.Code != 0 && run.Profile != nil && run.Profile.Effects.KilledOnCluster:
+		run.Outcome = job.Cancelled
+	case end.Code == 0:
+		run.Outcome = job.Succeeded
+	case end.Code == outOfMemory && f.conf.Manager() == sparkconf.Local:
+		run.Outcome, run.Fault = job.Failed, job.HeapFault
+	default:
+		run.Outcome = job.Failed
+	}
+	if run.Profile != nil && run.Profile.Waited < run.Seconds {
+		run.Seconds, run.Waited = run.Seconds-run.Profile.Waited, run.Profile.Waited
+	}
+}
+
+// judgeOnCluster trusts the cluster first, then the launcher where its code means something, and then the log.
+func (f *follower) judgeOnCluster(run *job.Run, end *ending, seen sight) {
+	cutShort := end == nil || end.Cancelled || end.Terminated() || end.Signal != 0
+	switch {
+	case seen.State.Alive():
+		run.Outcome = job.Running
+		return
+	case seen.State == cluster.Succeeded:
+		run.Outcome = job.Succeeded
+	case seen.State == cluster.Failed:
+		run.Outcome, run.Fault = job.Failed, diagnose.DriverFault(seen.Report)
+	case seen.State == cluster.Killed:
+		run.Outcome = job.Cancelled
+	case seen.State == cluster.Absent && f.conf.Manager() == sparkconf.Kubernetes && !cutShort && end.Code == 0 && end.Fresh:
+		run.Outcome, run.Reason = job.Cancelled, "its driver's pod was deleted"
+	case !cutShort && end.Code != 0:
+		run.Outcome = job.Failed
+	case !cutShort && f.conf.ExitCodeIsOutcome():
+		run.Outcome = job.Succeeded
+	default:
+		run.Outcome = job.Unknown
+		run.Reason = "only the cluster or the log can tell how it ended: " + f.masker.Text(cmp.Or(seen.askErr, errors.New("the cluster has no record of it")).Error())
+		run.SettleByLog()
+	}
+	// The launcher's time holds the queue's, or ends with the submission.
+	switch {
+	case run.Profile.Whole():
+		run.TimeByLog()
+		run.Waited += seen.Waited
+	case seen.Seconds > 0:
+		run.Seconds, run.Waited, run.OwnClock = seen.Seconds, seen.Waited, true
+	case !f.conf.ExitCodeIsOutcome() && run.Profile == nil:
+		run.Seconds = 0
+	}
+}

@@ -1,0 +1,197 @@
+package tuning
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sparktune/sparktune/internal/job"
+	"github.com/sparktune/sparktune/internal/search"
+	"github.com/sparktune/sparktune/internal/sparkconf"
+)
+
+// ParseLearn reads what stands for --learn in a variable or a setting. It is nil for no.
+func ParseLearn(value string) (*job.Goal, error) {
+	switch value = strings.ToLower(strings.TrimSpace(value)); value {
+	case "", "0", "false":
+		return nil, nil
+	case "1", "true":
+		return &job.Goal{}, nil
+	}
+	objective, err := job.ParseObjective(value)
+	if err != nil {
+		return nil, fmt.Errorf("SPARKTUNE_LEARN or %s is %q; use true, false, time, cost or balanced", sparkconf.LearnKey, value)
+	}
+	return &job.Goal{Objective: objective}, nil
+}
+
+// assign gives a scheduled run its settings. previous is the context of the job's last launch.
+func (l *ledger) assign(run *job.Run, goal *job.Goal, previous job.Context) Advice {
+	advice := l.advice()
+	if run.Baseline, run.Code = l.job.Baseline, l.job.Code; advice.Proven != nil {
+		run.Settings, run.RecommendationID = advice.Proven.Settings, advice.Proven.ID
+	}
+	if goal == nil || l.handsOff() != "" {
+		return advice
+	}
+	run.Learning = true
+	l.adopt(*goal)
+	if repair := l.repair(); repair != nil && advice.Proven == nil {
+		if !repair.GivenUp {
+			run.Role, run.Settings, advice.Why = job.Repaired, repair.Settings, "it died of memory with your settings"
+		}
+		return advice
+	}
+	if l.job.Controls.Pinned || l.leased() || len(l.job.Baseline) == 0 {
+		return advice
+	}
+
+	// A change that lasts for one launch, as for a backfill, neither ends a search nor begins one.
+	steady := previous.Baseline == nil || previous.Mismatch(l.job.Context, nil) == ""
+	open := l.searchToCarry(run.RecommendationID, steady)
+	if open == nil || open.Learning.Next == nil {
+		return advice
+	}
+	step := *open.Learning.Next
+	if open.Learning.Next = nil; forbidden(step.Settings, l.job) != "" {
+		return advice
+	}
+	run.SearchID, run.Role, run.Settings = open.ID, step.Role, run.Settings.Merge(step.Settings)
+	if len(step.Settings) > 0 {
+		run.RecommendationID, advice.Proven = "", nil
+	}
+	advice.Why = step.Why
+	return advice
+}
+
+// adopt fills in what a goal leaves open from the job's last, so that --learn does not undo what tune was asked for.
+func (l *ledger) adopt(goal job.Goal) {
+	if len(l.searches) > 0 {
+		goal = goal.Or(l.searches[0].Goal)
+	}
+	goal.Objective, goal.Runs, goal.Budget = cmp.Or(goal.Objective, job.Time), mostLearningRuns, 0
+	l.job.Learns = &goal
+}
+
+// learning is the search that scheduled runs carry, or nil.
+func (l *ledger) learning() *job.Search {
+	for i, s := range l.searches {
+		if s.Learning != nil && s.Finished.IsZero() {
+			return &l.searches[i]
+		}
+	}
+	return nil
+}
+
+// searchToCarry returns the search that fits the job as it is now, beginning one if there is a reason to.
+func (l *ledger) searchToCarry(base string, steady bool) *job.Search {
+	if open := l.learning(); open != nil {
+		switch mismatch := open.Mismatch(l.job.Context, nil); {
+		case mismatch != "" && !steady:
+			return nil
+		case mismatch != "":
+			l.end(open, mismatch)
+		case open.Goal != *l.job.Learns:
+			l.end(open, "its goal has changed")
+		case open.Learning.Base != base:
+			l.end(open, "the settings that it began from no longer apply")
+		default:
+			return open
+		}
+	}
+	reason := l.reasonToSearch(base != "")
+	if reason == "" || !steady {
+		return nil
+	}
+	l.decide(job.Began, nil, reason)
+	open := l.begin(*l.job.Learns)
+	open.Learning = &job.Learning{Base: base, Next: &job.Step{Role: job.Baseline, Why: "your settings"}}
+	return open
+}
+
+// reasonToSearch is "" while the answer of an earlier search holds.
+func (l *ledger) reasonToSearch(tuned bool) (reason string) {
+	for _, earlier := range l.searches {
+		switch mismatch := earlier.Mismatch(l.job.Context, nil); {
+		case !earlier.Answered:
+		case mismatch != "":
+			reason = cmp.Or(reason, mismatch)
+		case earlier.Goal.Objective != l.job.Learns.Objective:
+			return "its objective has changed"
+		default:
+			return earlier.Reopened
+		}
+	}
+	if tuned {
+		return ""
+	}
+	return cmp.Or(reason, untuned)
+}
+
+const (
+	// mostLearningRuns bounds a search whose runs mostly teach nothing.
+	mostLearningRuns = 2*search.ScheduledRuns + 4
+	mostLostTrials   = 3
+	// learningHistory is how many of the job's other runs a scheduled search reads.
+	learningHistory = 40
+)
+
+// advance decides a scheduled search's next step, or concludes it. It does nothing while a run is awaited.
+func (l *ledger) advance(ctx context.Context, open *job.Search) error {
+	runs, err := l.db.SearchRuns(ctx, open.ID)
+	if err != nil {
+		return err
+	}
+	var base sparkconf.Settings
+	if proven := l.recommendation(open.Learning.Base); proven != nil {
+		base = proven.Settings
+	}
+	sifted := sift(runs, base, l.abandonedBefore(runs))
+	if open.Learning.Next = nil; sifted.awaited {
+		return nil
+	}
+	open.Plan = sifted.plan
+	switch {
+	case sifted.objection != "":
+		l.conclude(open, search.Verdict{Objection: sifted.objection}, base)
+		return nil
+	case sifted.replanned:
+		l.end(open, "its plan has changed")
+		return nil
+	case len(runs) >= mostLearningRuns:
+		l.end(open, "too few of its runs succeeded and left a whole event log")
+		return nil
+	}
+
+	st := &study{job: l.job, search: *open, conf: l.job.Conf(), runs: sifted.runs}
+	if st.conf.Values = st.conf.Values.Merge(base); base == nil {
+		if err := st.loadExperience(ctx, l, learningHistory); err != nil {
+			return err
+		}
+	}
+	problem, _ := st.problem()
+	switch step, more := problem.Next(st.random()); {
+	case more && len(runs) > 0 && runs[len(runs)-1].Outcome == job.Failed: // The next may be the scheduler's retry.
+		open.Learning.Next = &job.Step{Role: job.Baseline, Why: "your settings"}
+	case more:
+		open.Learning.Next = &step
+	default:
+		verdict := problem.Verdict()
+		if sifted.planVaries {
+			verdict.Plan = ""
+		}
+		l.conclude(open, verdict, base)
+	}
+	return nil
+}
+
+// abandonedBefore is the start of the oldest run that is still waited for.
+func (l *ledger) abandonedBefore(runs []job.Run) time.Time {
+	patience := cmp.Or(l.fleet.TrialExpiry, job.DefaultTrialExpiry)
+	for _, run := range runs {
+		patience = max(patience, 4*time.Duration((run.Seconds+run.Waited)*float64(time.Second)))
+	}
+	return l.now.Add(-patience)
+}
