@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net/url"
 	"os"
 	"os/signal"
@@ -40,6 +41,10 @@ type act struct {
 	Rows       int
 	Overrides  sparkconf.Settings
 	ExtraEvent string
+	// Work makes the log that of a whole job, with times of its own.
+	Work *work
+	// Damage cuts the log off in the middle of a line.
+	Damage bool
 }
 
 // The plans' first lines, as Spark prints them.
@@ -75,6 +80,8 @@ func readLaunches(dir string) (launches []launchRecord) {
 }
 
 func standIn(dir string) int {
+	// A limit that stands for a full disk is meant for sparktune.
+	_ = syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: math.MaxUint64, Max: math.MaxUint64})
 	var acts []act
 	_ = json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "acts.json"))), &acts)
 	var a act
@@ -92,6 +99,7 @@ func standIn(dir string) int {
 	launches := must(os.OpenFile(filepath.Join(dir, "launches"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600))
 	_ = json.NewEncoder(launches).Encode(launchRecord{os.Args[1:], os.Getpid()})
 
+	submitToYARN(dir, a)
 	if a.EchoArgs {
 		fmt.Println(os.Args[1:])
 	}
@@ -121,10 +129,14 @@ func (a act) beginLog(dir string) (end func()) {
 		return func() {}
 	}
 	conf, err := command.Resolve(submit.FindSite("", dir, os.Environ()))
-	if err != nil || !conf.Bool(sparkconf.EventLogEnabled) || conf.ClusterMode() {
+	if err != nil || !conf.Bool(sparkconf.EventLogEnabled) {
 		return func() {}
 	}
 	id := fmt.Sprint("local-", os.Getpid())
+	if a.Work != nil {
+		a.Work.log(must(url.Parse(conf.Get(sparkconf.EventLogDir))).Path, conf.Values.Merge(a.Overrides))
+		return func() {}
+	}
 	log := must(os.Create(filepath.Join(must(url.Parse(conf.Get(sparkconf.EventLogDir))).Path, id)))
 	event := func(name, fields string, args ...any) {
 		fmt.Fprintf(log, `{"Event":"%s",%s}`+"\n", name, fmt.Sprintf(strings.ReplaceAll(fields, "NOW", fmt.Sprint(time.Now().UnixMilli())), args...))
@@ -168,7 +180,9 @@ func (a act) beginLog(dir string) (end func()) {
 		if a.Plan != "" {
 			event(sql+"End", `"executionId":%d,"time":NOW,"errorMessage":%q`, len(a.Done), map[bool]string{true: "it broke"}[a.Exit != 0 || a.Swallows])
 		}
-		if !a.NoEnd {
+		if a.Damage {
+			fmt.Fprint(log, `{"Event":"SparkListenerTaskEnd","Stage`+"\x00\xff")
+		} else if !a.NoEnd {
 			event("SparkListenerApplicationEnd", `"Timestamp":NOW`)
 		}
 	}

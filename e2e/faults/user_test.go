@@ -63,6 +63,10 @@ type user struct {
 
 func newUser(t *testing.T, acts ...act) user {
 	t.Parallel()
+	return userOf(t, acts...)
+}
+
+func userOf(t *testing.T, acts ...act) user {
 	dir := t.TempDir()
 	u := user{t: t, Shell: &sparktest.Shell{TB: t, Dir: dir, Environ: []string{
 		"PATH=" + bin + ":/usr/bin:/bin", "HOME=" + dir, "FAKE_DIR=" + dir, "SPARKTUNE_HOME=" + filepath.Join(dir, "store"), "SPARK_CONF_DIR=" + filepath.Join(dir, "conf"),

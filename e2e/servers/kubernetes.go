@@ -48,7 +48,7 @@ func StartKubernetes(tb testing.TB) Kubernetes {
 	}
 	Serve(tb, dir, ready, bin+"/kube-apiserver", "--etcd-servers="+etcd, "--cert-dir=.", "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
 		"--secure-port="+port, "--token-auth-file=tokens.csv", "--authorization-mode=RBAC", "--endpoint-reconciler-type=none",
-		"--disable-admission-plugins=ServiceAccount", "--service-cluster-ip-range=10.0.0.0/24",
+		"--watch-cache=false", "--disable-admission-plugins=ServiceAccount", "--service-cluster-ip-range=10.0.0.0/24",
 		"--service-account-issuer=test", "--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key")
 	return k
 }

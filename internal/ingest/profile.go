@@ -40,8 +40,10 @@ func profileOf(summaries []*eventlog.Summary, masker *secret.Masker) (profile *j
 		profile.Outcome, profile.Waited = job.Outcome(summary.Outcome()), profile.Waited+d.Waited()
 		profile.Seconds += d.Seconds() - d.Waited()
 		profile.Fault = cmp.Or(d.Fault(), profile.Fault)
-		profile.CoreSeconds += d.Usage.CoreSeconds
-		profile.GiBSeconds += d.Usage.GiBSeconds
+		// What a driver holds while it waits for executors is the queue's doing.
+		driverCores, driverBytes := d.Conf.Driver()
+		profile.CoreSeconds += d.Usage.CoreSeconds - driverCores*d.Waited()
+		profile.GiBSeconds += d.Usage.GiBSeconds - driverBytes/sparkconf.GiB*d.Waited()
 		profile.InputRows += summary.Totals.InputRecords
 		profile.RowsWritten += summary.Totals.OutputRecords
 		for _, action := range summary.Jobs {

@@ -141,6 +141,9 @@ const (
 // advance decides a scheduled search's next step, or concludes it. It does nothing while a run is awaited.
 func (l *ledger) advance(ctx context.Context, open *job.Search) error {
 	runs, err := l.db.SearchRuns(ctx, open.ID)
+	if err == nil {
+		err = l.expire(ctx, runs)
+	}
 	if err != nil {
 		return err
 	}

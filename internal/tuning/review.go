@@ -63,17 +63,25 @@ func (l *ledger) review(ctx context.Context, run job.Run) error {
 	return err
 }
 
-// recentRuns returns the latest scheduled runs, and gives up on those whose end is overdue.
+// recentRuns returns the latest scheduled runs.
 func (l *ledger) recentRuns(ctx context.Context) ([]job.Run, error) {
 	runs, err := l.db.LatestRuns(ctx, l.job.ID, watchedRuns)
 	runs = slices.DeleteFunc(runs, func(run job.Run) bool { return run.Experiment() || run.Started.Before(l.job.Controls.Since) })
+	if err != nil {
+		return nil, err
+	}
+	return runs, l.expire(ctx, runs)
+}
+
+// expire gives up on the runs whose end is overdue. One that comes after all is still recorded.
+func (l *ledger) expire(ctx context.Context, runs []job.Run) (err error) {
 	for _, run := range runs {
 		if err == nil && run.Outcome == job.Running && run.Started.Before(l.abandonedBefore(runs)) {
 			run.Outcome, run.Reason = job.Unknown, "it has expired with no word of its end"
 			_, err = l.db.SaveRun(ctx, run)
 		}
 	}
-	return runs, err
+	return err
 }
 
 // overridden lists the keys that a run's log shows the job to have set for itself.
