@@ -4,23 +4,26 @@ SEAWEEDFS_VERSION := 4.18
 AZURITE_VERSION := 3.37.0
 KUBERNETES_VERSION := 1.34.3
 
+.PHONY: servers
+test: servers
+
 HADOOP := $(CACHE)/hadoop-$(firstword $(shell cat e2e/servers/hadoop/* | cksum))
 WEED := $(CACHE)/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed
 KUBERNETES := $(CACHE)/kubernetes-$(KUBERNETES_VERSION)/bin
 AZURITE := $(CACHE)/azurite-$(AZURITE_VERSION)/node_modules/.bin/azurite-blob
 
 ifneq ($(and $(shell command -v mvn),$(shell command -v javac))$(wildcard $(HADOOP)/MiniHdfs.class),)
-test: $(HADOOP)/MiniHdfs.class
+servers: $(HADOOP)/MiniHdfs.class
 TEST_ENV += SPARKTUNE_TEST_HADOOP=$(HADOOP)
 endif
 
 ifneq ($(shell command -v micromamba)$(wildcard $(WEED)),)
-test: $(WEED)
+servers: $(WEED)
 TEST_ENV += SPARKTUNE_TEST_SEAWEEDFS=$(WEED)
 endif
 
 ifneq ($(shell command -v micromamba)$(wildcard $(KUBERNETES)),)
-test: $(KUBERNETES)/kube-apiserver
+servers: $(KUBERNETES)/kube-apiserver
 TEST_ENV += SPARKTUNE_TEST_KUBERNETES=$(KUBERNETES)
 endif
 
@@ -29,7 +32,7 @@ TEST_ENV += SPARKTUNE_TEST_MYSQLD=$(shell PATH=$$PATH:/usr/sbin; command -v mari
 TEST_ENV += SPARKTUNE_TEST_POSTGRES=$(patsubst %/initdb,%,$(lastword $(shell command -v initdb) $(wildcard /usr/lib/postgresql/*/bin/initdb)))
 
 ifneq ($(shell command -v npm),)
-test: $(AZURITE)
+servers: $(AZURITE)
 TEST_ENV += SPARKTUNE_TEST_AZURITE=$(AZURITE)
 endif
 

@@ -35,26 +35,35 @@ func BenchmarkRun(b *testing.B) {
 			if err := os.Truncate(filepath.Join(sh.Dir, "etl.jar"), 500<<20); err != nil {
 				b.Fatal(err)
 			}
-			command[0] = filepath.Join(sh.Dir, "clock", filepath.Base(command[0]))
-			sh.WriteScript(filepath.Join("clock", filepath.Base(command[0])), "#!/bin/sh\ndate +%s%N\n")
+			command = onClock(sh, command)
 			sh.Recommend(sparkconf.Settings{sparkconf.ShufflePartitions: "64"}, command...)
 
-			var before, total []float64
-			for b.Loop() {
-				bareStart, bareEnd, _ := timed(sh, command)
-				start, end, said := timed(sh, append([]string{"sparktune", "run", "--"}, command...))
-				if !strings.Contains(said, "applying") {
-					b.Fatalf("the settings were not applied: %s", said)
-				}
-				before, total = append(before, start-bareStart), append(total, end-bareEnd)
-			}
-			b.ReportMetric(0, "ns/op")
-			for unit, values := range map[string][]float64{"ms-before-launch": before, "ms-in-all": total} {
-				slices.Sort(values)
-				b.ReportMetric(values[len(values)/2], fmt.Sprint("median-", unit))
-				b.ReportMetric(values[len(values)*95/100], fmt.Sprint("p95-", unit))
-			}
+			measure(b, sh, "run", command, "applying")
 		})
+	}
+}
+
+// onClock gives a command a launcher that only prints the time.
+func onClock(sh *sparktest.Shell, command []string) []string {
+	sh.WriteScript(filepath.Join("clock", command[0]), "#!/bin/sh\ndate +%s%N\n")
+	return append([]string{filepath.Join(sh.Dir, "clock", command[0])}, command[1:]...)
+}
+
+func measure(b *testing.B, sh *sparktest.Shell, verb string, command []string, expected string) {
+	var before, total []float64
+	for b.Loop() {
+		bareStart, bareEnd, _ := timed(sh, command)
+		start, end, said := timed(sh, append(strings.Fields("sparktune "+verb+" --"), command...))
+		if !strings.Contains(said, expected) {
+			b.Fatalf("it did not say %q: %s", expected, said)
+		}
+		before, total = append(before, start-bareStart), append(total, end-bareEnd)
+	}
+	b.ReportMetric(0, "ns/op")
+	for unit, values := range map[string][]float64{"ms-before-launch": before, "ms-in-all": total} {
+		slices.Sort(values)
+		b.ReportMetric(values[len(values)/2], fmt.Sprint("median-", unit))
+		b.ReportMetric(values[len(values)*95/100], fmt.Sprint("p95-", unit))
 	}
 }
 

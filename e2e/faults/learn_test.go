@@ -205,6 +205,16 @@ func TestChangeReopensTheSearch(t *testing.T) {
 		s.expectDecision(job.Withdrew, "from 4.1.2 to 4.2.0")
 		s.expectNight(job.Baseline, false, usual)
 	})
+	t.Run("a new Spark, for a job that kept its settings", func(t *testing.T) {
+		s := scheduleOf(newUser(t))
+		s.own[sparkconf.ShufflePartitions] = "2"
+		s.learn(1)
+		s.expectState(tuning.Kept)
+		for range 3 {
+			s.night(doing(work{Input: 100, Version: "4.2.0"}))
+		}
+		s.expectDecision(job.Reopened, "from 4.1.2 to 4.2.0")
+	})
 	t.Run("the user's settings, unless only for a night", func(t *testing.T) {
 		s := scheduleOf(newUser(t))
 		s.untilTrial()
@@ -226,15 +236,23 @@ func TestChangeReopensTheSearch(t *testing.T) {
 	})
 }
 
-func TestTheRetryOfAFailedTrialGetsTheUsersSettings(t *testing.T) {
-	s := scheduleOf(newUser(t))
-	s.untilTrial()
-	failed := s.expectNight(job.Trial, true, doing(work{Input: 100, Fails: true}))
-	s.expectNight(job.Baseline, false, usual)
-	for range 10 {
-		if run := s.night(usual); maps.Equal(run.Settings, failed.Settings) {
-			t.Fatalf("it was tried again: %+v", run)
-		}
+func TestATrialThatFailsOrIsCancelledIsNotRepeatedAndMisleadsNoOther(t *testing.T) {
+	for name, mishap := range map[string]act{
+		"fails":        doing(work{Input: 100, Fails: true}),
+		"is cancelled": doing(work{Input: 100, Killed: true}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := scheduleOf(newUser(t))
+			s.untilTrial()
+			lost := s.expectNight(job.Trial, true, mishap)
+			own := s.expectNight(job.Baseline, false, usual)
+			for range 14 {
+				if run := s.night(usual); maps.Equal(run.Settings, lost.Settings) || run.Seconds > 1.3*own.Seconds {
+					t.Fatalf("%+v followed %+v", run, lost)
+				}
+			}
+			s.expectState(tuning.Tuned)
+		})
 	}
 }
 
@@ -279,7 +297,6 @@ func TestAJobThatDiesOfMemoryIsRepaired(t *testing.T) {
 			if run := s.expectNight(job.Repaired, true, needs(0)); run.Settings[c.key] != c.value {
 				t.Errorf("%+v", run)
 			}
-			s.expectNight(job.Repaired, true, needs(0))
 			s.expectState(tuning.Repaired)
 			s.options = ""
 			s.expectNight(job.Production, false, needs(0))
@@ -293,7 +310,22 @@ func TestAJobThatDiesOfMemoryIsRepaired(t *testing.T) {
 				t.Fatalf("%+v", run)
 			}
 		}
-		s.expectDecision(job.GaveUp, "nothing is left to try")
+		s.expectDecision(job.GaveUp, "nothing more is left to try")
+	})
+	t.Run("and keeps what worked through a night that nothing could save", func(t *testing.T) {
+		s := scheduleOf(newUser(t))
+		s.options += " --max-container-memory 64g"
+		for _, gib := range []float64{1.2, 1.2, 9, 9, 9} {
+			s.night(needs(gib))
+		}
+		s.night(doing(work{Input: 100, Fails: true}))
+		for range 18 {
+			if run := s.night(needs(1.2)); run.Outcome != job.Succeeded {
+				t.Fatalf("%+v", run)
+			}
+		}
+		// It goes on to learn from there.
+		s.expectState(tuning.Tuned)
 	})
 	t.Run("only under --learn", func(t *testing.T) {
 		s := scheduleOf(newUser(t))
@@ -324,7 +356,10 @@ func TestAnotherLauncherLearnsThroughRecommendAndImport(t *testing.T) {
 	if details := s.only(); details.Runs != nights+1 || details.Baseline[sparkconf.ShufflePartitions] != "" {
 		t.Errorf("after %d nights: %+v", nights+1, details)
 	}
-	s.handOut(&work{Input: 100, Fails: true})
+	// Settings that are pasted once and then left there are watched too.
+	pasted := s.own.Merge(s.handOut(&work{Input: 100}).Settings)
+	work{Input: 100, Fails: true}.log(s.Dir+"/logs", pasted)
+	s.Run("sparktune", "import", "logs")
 	if s.expectDecision(job.Withdrew, "failed"); s.handOut(nil).Proven {
 		t.Error("the settings still stand")
 	}

@@ -24,9 +24,9 @@ type work struct {
 	// NeedsHeap is the least with which it does not die.
 	NeedsHeap float64
 	// Partitions overrules the setting, as a repartition in the code would.
-	Partitions int
-	Fails      bool
-	Version    string
+	Partitions    int
+	Fails, Killed bool
+	Version       string
 }
 
 // log writes the event log of a run into a folder, with no need for the run's time to pass.
@@ -46,6 +46,9 @@ func (w work) log(dir string, settings sparkconf.Settings) {
 	event("SparkListenerExecutorAdded", `"Timestamp":NOW,"Executor ID":"0","Executor Info":{"Host":"h","Total Cores":2}`)
 
 	failure := map[bool]string{true: "it broke"}[w.Fails]
+	if w.Killed {
+		failure = "Master removed our application: KILLED"
+	}
 	if conf.Number(conf.HeapKey(), 0) < w.NeedsHeap {
 		failure = "Job aborted due to stage failure: Lost task 0.3 in stage 1.0: java.lang.OutOfMemoryError: Java heap space"
 	}

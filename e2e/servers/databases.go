@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
@@ -47,6 +48,18 @@ func (e *Engine) NewDatabase(tb testing.TB) string {
 	_, err := e.admin.Exec("CREATE DATABASE " + name + map[string]string{"postgres": " OWNER tuner"}[e.scheme])
 	check(tb, err)
 	return e.scheme + "://tuner:" + escapedPassword + "@" + e.Address + "/" + name
+}
+
+// Connect opens a database that NewDatabase made, as its user.
+func (e *Engine) Connect(tb testing.TB, url string) *sql.DB {
+	driver := "pgx"
+	if e.scheme == "mysql" {
+		driver, url = "mysql", "tuner:"+Password+"@tcp("+e.Address+")/"+path.Base(url)
+	}
+	db, err := sql.Open(driver, url)
+	check(tb, err)
+	tb.Cleanup(func() { _ = db.Close() })
+	return db
 }
 
 // dataDir is one that another user can reach, with a path short enough for a socket.

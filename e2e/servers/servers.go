@@ -45,8 +45,8 @@ func Serve(tb testing.TB, dir string, ready func() bool, argv ...string) {
 		_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL)
 		<-exited
 		_ = output.Close()
-		if said, _ := os.ReadFile(output.Name()); tb.Failed() {
-			tb.Logf("%s said:\n%s", filepath.Base(argv[0]), said[max(len(said)-3000, 0):])
+		if said, _ := os.ReadFile(output.Name()); tb.Failed() && len(said) > 0 {
+			tb.Logf("%s said:\n%s", filepath.Base(argv[0]), said[max(len(said)-1500, 0):])
 		}
 	})
 	Eventually(tb, argv[0]+" starts", func() bool {

@@ -37,7 +37,7 @@ func (a *app) recommendCommand() *cobra.Command {
 			return err
 		}
 		if handed := advice.Handed; advice.Proven == nil && *format != "json" && handed != nil && handed.Tuned() {
-			a.notify(fmt.Sprintf("these settings are a %s, for one run: %s", handed.Role, advice.Why))
+			a.notify(fmt.Sprintf("these settings are for one run (%s): %s", handed.Role, advice.Why))
 		} else if advice.Proven == nil && *format != "json" && handed == nil {
 			a.notify("keep your settings: " + advice.Why)
 		}

@@ -31,7 +31,7 @@ func openYARN(ctx context.Context, conf sparkconf.Conf, site remote.Site) (Clust
 	if Tags(conf, "") == nil {
 		return nil, fmt.Errorf("%s leaves no room for sparktune's own tag; remove one", sparkconf.YarnTags)
 	}
-	hadoop, err := site.HadoopConf()
+	hadoop, err := site.YARNConf()
 	if err != nil {
 		return nil, err
 	}

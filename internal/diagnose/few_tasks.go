@@ -2,10 +2,12 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/sparktune/sparktune/internal/eventlog"
 	"github.com/sparktune/sparktune/internal/human"
 	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/whatif"
 )
 
 // longTaskMs is the least that a task must take to be worth splitting.
@@ -33,7 +35,7 @@ func tooFewFor(stage *eventlog.Stage, slots float64) bool {
 // worthSplitting asks more of a stage with few rows, whose time may be that of setting up, not of its rows.
 func worthSplitting(stage *eventlog.Stage) bool {
 	switch rows := stage.InputRecords + stage.ShuffleReadRecords; {
-	case readsFiles(stage) && stage.InputBytes < 8*sparkconf.MiB:
+	case readsFiles(stage) && stage.InputBytes < 8*sparkconf.MiB && (stage.Cold.Tasks > 0 || rows < 100_000):
 	case rows >= 100_000:
 		return longestTaskMs(stage) >= longTaskMs
 	case rows >= 1000 && stage.Cold.Tasks == 0:
@@ -68,7 +70,29 @@ func (d *Diagnosis) moreTasks(stage *eventlog.Stage) (advice string, pairs []str
 			return "Read smaller splits. That cannot divide a gzip file or one row group.", pairs
 		}
 	}
+	if pairs = d.shuffleOnlyJoin(stage); len(pairs) > 0 {
+		return "Shuffle this join in place of broadcasting it, so that the work after it is not held to the input's few pieces.", pairs
+	}
 	return "The input is in few pieces, so no setting will help: store it in more, in a format that splits, or repartition after reading.", nil
+}
+
+// shuffleOnlyJoin returns the settings that end a heavy scan stage's broadcast, if they would end no other.
+func (d *Diagnosis) shuffleOnlyJoin(stage *eventlog.Stage) []string {
+	broadcasts, query := 0, d.QueryOf(stage)
+	for _, other := range d.Queries {
+		for _, join := range other.Joins {
+			if join.Left.Broadcast || join.Right.Broadcast {
+				broadcasts++
+			}
+		}
+	}
+	if broadcasts != 1 || query == nil || !scansSplits(stage) || !slices.Contains(d.Operators(stage), "BroadcastHashJoin") {
+		return nil
+	}
+	if scan := d.nearestScan(stage, largestScans(query)); !whatif.Outweighs(float64(stage.TaskMs), float64(max(scan.Bytes, stage.InputBytes))) {
+		return nil
+	}
+	return d.lowerThresholds(stage, -1)
 }
 
 // lessMerging returns the settings under which adaptive execution keeps partitions of a size.

@@ -53,10 +53,10 @@ func (r Run) Absorb(logged Run) (Run, bool) {
 	}
 	r.Profile, r.Origin = logged.Profile, logged.Origin
 	switch {
-	case r.Handed:
+	case r.Handed || r.Provisional:
 		r.Outcome = Unknown // An earlier attempt may have settled it otherwise.
 		r.SettleByLog()
-	case r.Outcome == Unknown:
+	case r.Outcome == Unknown || r.Outcome == Running && r.Detached:
 		r.SettleByLog()
 	case r.Outcome == Running: // its launcher will have the last word
 	case r.ClusterMode():

@@ -70,8 +70,8 @@ type Repair struct {
 	// Baseline is what they repair.
 	Baseline sparkconf.Settings `json:"baseline"`
 	Attempts int                `json:"attempts"`
-	// Worked is set once a run has succeeded with them.
-	Worked bool `json:"worked,omitempty"`
+	// Worked is the latest settings with which a run succeeded.
+	Worked sparkconf.Settings `json:"worked,omitempty"`
 	// GivenUp is set once they have failed too, and no others are left to try.
 	GivenUp bool `json:"given_up,omitempty"`
 }
@@ -173,6 +173,8 @@ type Evidence struct {
 	Elasticity float64 `json:"elasticity,omitempty"`
 	// Noise is the deviation of the logarithm of one run's time.
 	Noise float64 `json:"noise,omitempty"`
+	// Version is Spark's, as the logs gave it.
+	Version sparkconf.Version `json:"spark_version,omitempty"`
 	// OwnClock is as in Run.
 	OwnClock bool `json:"own_clock,omitempty"`
 	// OwnSeconds is the baseline's time by the application's own clock, or zero if that is not known.

@@ -43,6 +43,10 @@ type Run struct {
 	Fault Fault `json:"fault,omitempty"`
 	// Largest is the largest container that the cluster's manager said it had room for, if it was asked.
 	Largest sparkconf.Caps `json:"largest,omitzero"`
+	// Detached is set once its launcher has left it running on the cluster.
+	Detached bool `json:"detached,omitempty"`
+	// Provisional is set when only its log gave the outcome, which the cluster may yet correct.
+	Provisional bool `json:"provisional,omitempty"`
 	// Starved is set when it was stopped without having had an executor.
 	Starved bool `json:"starved,omitempty"`
 	// Profile is nil when the run's event log could not be read.
@@ -95,7 +99,7 @@ func (r *Run) TimeByLog() {
 // SettleByLog gives an open run the outcome that its log shows, if any.
 func (r *Run) SettleByLog() {
 	if r.Open() && r.Profile != nil && (r.Profile.Outcome == Succeeded || r.Profile.Outcome == Failed) {
-		r.Outcome, r.Reason = r.Profile.Outcome, r.Profile.Failure
+		r.Outcome, r.Reason, r.Provisional = r.Profile.Outcome, r.Profile.Failure, true
 		if r.TimeByLog(); r.Profile.Effects.KilledOnCluster {
 			r.Outcome = Cancelled
 		}

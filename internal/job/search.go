@@ -78,12 +78,13 @@ type Search struct {
 	Conclusion string    `json:"conclusion,omitempty"`
 	// Kept is set when it ran its course and proved nothing better than the baseline.
 	Kept bool `json:"kept,omitempty"`
-	// Answered is set when it ran its course, and its answer holds for this Plan and for inputs near its Largest.
+	// Answered is set when it ran its course, and its answer holds for this Plan, the Spark that it Logged and inputs near its Largest.
 	// Reopened then says why that is no longer so.
-	Answered bool   `json:"answered,omitempty"`
-	Plan     string `json:"plan,omitempty"`
-	Largest  Input  `json:"largest,omitzero"`
-	Reopened string `json:"reopened,omitempty"`
+	Answered bool              `json:"answered,omitempty"`
+	Plan     string            `json:"plan,omitempty"`
+	Largest  Input             `json:"largest,omitzero"`
+	Logged   sparkconf.Version `json:"logged_version,omitempty"`
+	Reopened string            `json:"reopened,omitempty"`
 
 	// Learning is nil for a search of tune's.
 	Learning *Learning `json:"learning,omitempty"`
@@ -93,7 +94,7 @@ type Search struct {
 type Learning struct {
 	// Next is decided when a run ends, so that no job waits for it. The run that takes it leaves nil.
 	Next *Step `json:"next,omitempty"`
-	// Base names the recommendation that stands in for the user's settings, if the job had one.
+	// Base names the recommendation or the repair that stands in for the user's settings, if the job had one.
 	Base string `json:"base,omitempty"`
 }
 

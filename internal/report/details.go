@@ -106,7 +106,7 @@ func (d Details) Text() string {
 	if proven := d.Recommendation; proven != nil {
 		p.gap()
 		p.linef("Proven on %s: %s%s.", proven.Created.Local().Format(minute), proven.Evidence.Claim(),
-			map[bool]string{true: " than the settings proven before"}[proven.Improves != ""])
+			map[bool]string{true: " than with the settings that it had"}[proven.Improves != ""])
 		p.gap()
 		p.comparison(sparkconf.Conf{Values: d.Baseline, Version: cmp.Or(d.version, proven.Version)}, proven.Settings, proven.Evidence)
 	}

@@ -51,11 +51,11 @@ type Checks struct {
 	Checks []tuning.Check `json:"checks"`
 }
 
-// Text has a paragraph for each check.
+// Text has a line for each check, unbroken so that its paths can be copied.
 func (c Checks) Text() string {
 	var p page
 	for _, check := range c.Checks {
-		p.paragraph(fmt.Sprintf("%-8s %-11s ", check.Health, check.Name), check.Message)
+		p.linef("%-8s %-11s %s", check.Health, check.Name, check.Message)
 	}
 	return p.String()
 }

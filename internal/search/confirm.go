@@ -53,8 +53,12 @@ func (p Problem) seen(settings sparkconf.Settings) float64 {
 func (m *model) plainGain(settings sparkconf.Settings) bool {
 	const plain = 1.4
 	e := m.estimate(m.grid.snap(settings), m.Conf.With(settings))
-	foretold := e.time - m.own.time + m.Goal.Objective.CostWeight()*(e.rate-m.own.rate)
-	return m.forecast(&e).objective < -math.Log(plain) && foretold < -math.Log(plain)/2
+	return m.forecast(&e).objective < -math.Log(plain) && m.foretold(&e) < -math.Log(plain)/2
+}
+
+// foretold is the logarithm of the objective over the baseline's, by the logs alone.
+func (m *model) foretold(e *estimate) float64 {
+	return e.time - m.own.time + m.Goal.Objective.CostWeight()*(e.rate-m.own.rate)
 }
 
 // confirmation is the fresh runs of one candidate, and of the baseline beside them.
@@ -211,7 +215,7 @@ func (p Problem) evidence(own, tuned []job.Run) *job.Evidence {
 	}
 	e := &job.Evidence{
 		Prices: p.Goal.Prices, Objective: p.Goal.Objective, Baseline: typical(own, meter), Tuned: typical(tuned, meter),
-		Input: p.baselineRuns()[0].Input(), Elasticity: p.elasticity(), OwnClock: own[0].OwnClock,
+		Input: p.baselineRuns()[0].Input(), Elasticity: p.elasticity(), OwnClock: own[0].OwnClock, Version: p.Conf.Version,
 	}
 	e.Gain, _ = compare(objective)
 	e.Speedup, e.Noise = compare(seconds)

@@ -48,6 +48,8 @@ func (p Problem) informative() []job.Run {
 		switch {
 		case !p.teaches(run), p.bounds(run), run.Outcome != job.Succeeded && (!run.Tuned() || run.SearchID == ""), run.Seconds <= 0:
 			continue
+		case p.Scheduled && run.Outcome != job.Succeeded:
+			continue // Taken for a slow run, it would send production the opposite way.
 		case p.mayHaveBeenChance(run) && (run.Outcome == job.Failed || slices.ContainsFunc(p.Runs, ranWith(run.Settings))):
 			continue // a retry speaks for it
 		case run.SearchID == "":

@@ -77,6 +77,8 @@ func Outgrown(answer job.Search, runs []job.Run) string {
 	switch plan, steady := common(runs, planOf); {
 	case slices.Min(growths) >= doubled:
 		return fmt.Sprintf("its input has grown to %.1fx the largest that was measured", geometricMean(growths))
+	case !slices.ContainsFunc(runs, func(run job.Run) bool { return run.Profile.Version.SameLine(answer.Logged) }):
+		return fmt.Sprintf("Spark's version has changed from %s to %s", answer.Logged, runs[0].Profile.Version)
 	case steady && answer.Plan != "" && plan != answer.Plan:
 		return "its plan has changed"
 	}

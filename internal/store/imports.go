@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sparktune/sparktune/internal/job"
 )
@@ -33,7 +32,7 @@ func (i *Imports) Add(more Imports) {
 
 // Import records runs together with the logs that they were read from: all or nothing. A run that
 // is already recorded is not added again, and a job that the user has run keeps its whole record.
-// Each launch that gains a log is given to settled, in the same transaction.
+// Each new or fuller run of a job that may have been tuned is given to settled, in the same transaction.
 func (s *Store) Import(ctx context.Context, logs []Log, sightings []Sighting, settled func(*Store, job.Run) error) (counts Imports, err error) {
 	// Hosts that lock jobs in one order do not deadlock.
 	sightings = slices.SortedStableFunc(slices.Values(sightings), func(a, b Sighting) int { return strings.Compare(a.Job.ID, b.Job.ID) })
@@ -95,10 +94,10 @@ func importRun(ctx context.Context, tx *Store, seen Sighting, counts *Imports, s
 	switch err := tx.saveRun(ctx, run, !found); {
 	case err != nil:
 		return err
-	case run.Role != job.Imported:
-		return settled(tx, run)
 	case found && recorded.JobID != run.JobID:
 		return dropIfEmpty(ctx, tx, recorded.JobID)
+	case run.Role != job.Imported || !owner.OnlyImported() || owner.Learns != nil:
+		return settled(tx, run)
 	}
 	return nil
 }
@@ -117,15 +116,10 @@ func recordedRun(ctx context.Context, tx *Store, seen Sighting, owner job.Job) (
 		return job.Run{}, false, err
 	}
 	// The user's exact command has no stamp, and is known by its time.
-	const mostAtOnce = 8
 	runs, err = documents[job.Run](ctx, tx, "SELECT document FROM sparktune_runs WHERE job_id = ? AND started_ms <= ? ORDER BY started_ms DESC LIMIT ?",
 		owner.ID, seen.Run.Started.UnixMilli(), mostAtOnce)
 	for _, run := range runs {
-		lasted := time.Duration((run.Seconds + run.Waited) * float64(time.Second))
-		if run.Open() {
-			lasted = time.Hour // Time enough to start, and no more: its wrapper may have been killed.
-		}
-		if run.Unstamped && (run.Profile == nil || run.Profile.AppID == seen.Run.Profile.AppID) && !seen.Run.Started.After(run.Started.Add(lasted)) {
+		if run.Unstamped && (run.Profile == nil || run.Profile.AppID == seen.Run.Profile.AppID) && !seen.Run.Started.After(run.Started.Add(span(run))) {
 			return run, true, nil
 		}
 	}

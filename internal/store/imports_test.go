@@ -86,3 +86,13 @@ func aLogIsClaimedOnceForEachVersion(f fixture) {
 	f.equal("logs", must(f.Logs(f.Context(), "s")), map[string]Log{"1": log})
 	f.equal("a claim once it has grown", must(f.ClaimLogs(f.Context(), []Log{grown})), []bool{true})
 }
+
+func aLateRunTakesInItsImportedTwin(f fixture) {
+	f.addJob("a", "etl")
+	f.see(sighting("a", "during", "", 0), sighting("a", "after", "", 1))
+	late := runAt("late", "a", 0)
+	late.Unstamped = true
+	f.save(late)
+	f.equal("counts", f.see(sighting("a", "during", "", 0)), Imports{Known: 1})
+	f.equal("runs", []any{len(f.runs("a")), f.runs("a")[0].ID, f.runs("a")[0].Profile.AppID}, []any{2, "late", "during"})
+}

@@ -28,16 +28,45 @@ func (s *Store) SaveRun(ctx context.Context, run job.Run) (saved job.Run, err er
 			return err
 		}
 		saved = run
-		if saved.JobID = owner.ID; len(begun) > 0 && !begun[0].Open() {
+		if saved.JobID = owner.ID; len(begun) > 0 && !begun[0].Open() && (!begun[0].Provisional || run.Open()) {
 			return ErrSettled
 		}
 		// An import may have read the run's log before its launcher exited.
 		if len(begun) > 0 && begun[0].Origin != nil && run.Profile == nil {
 			saved, _ = saved.Absorb(begun[0])
 		}
+		if saved.Unstamped && saved.Profile == nil && saved.Outcome != job.Running {
+			if saved, err = tx.absorbTwin(ctx, saved); err != nil {
+				return err
+			}
+		}
 		return tx.saveRun(ctx, saved, len(begun) == 0)
 	})
 	return saved, err
+}
+
+// absorbTwin takes in the run that an import made of a launch's log, before the launch itself was recorded.
+func (s *Store) absorbTwin(ctx context.Context, run job.Run) (job.Run, error) {
+	during, err := documents[job.Run](ctx, s, "SELECT document FROM sparktune_runs WHERE job_id = ? AND started_ms BETWEEN ? AND ? ORDER BY started_ms LIMIT ?",
+		run.JobID, run.Started.UnixMilli(), run.Started.Add(span(run)).UnixMilli(), mostAtOnce)
+	for _, twin := range during {
+		if twin.Role == job.Imported {
+			run, _ = run.Absorb(twin)
+			return run, s.exec(ctx, "DELETE FROM sparktune_runs WHERE id = ?", twin.ID)
+		}
+	}
+	return run, err
+}
+
+// mostAtOnce is how many runs of one job are told apart by their times.
+const mostAtOnce = 8
+
+// span is the time within which a launch's application began.
+func span(run job.Run) time.Duration {
+	if run.Open() {
+		return time.Hour // Time enough to start, and no more: its wrapper may have been killed.
+	}
+	return time.Duration((run.Seconds + run.Waited) * float64(time.Second))
 }
 
 func (s *Store) saveRun(ctx context.Context, run job.Run, isNew bool) error {

@@ -40,6 +40,7 @@ var suite = map[string]func(fixture){
 	"text is kept and compared exactly":                          keepsTextExactly,
 	"a notice goes to one host at a time":                        noticesGoToOneHost,
 	"retention spares an unfinished search":                      prunes,
+	"a late run takes in its imported twin":                      aLateRunTakesInItsImportedTwin,
 	"a deleted job leaves nothing":                               deletes,
 	"find job":                                                   findJob,
 	"a finished run never changes":                               aFinishedRunNeverChanges,

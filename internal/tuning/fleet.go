@@ -68,7 +68,7 @@ func standingOf(overview store.Overview) Standing {
 	case standing.Advice.Proven != nil:
 		standing.State = Tuned
 	case l.repair() != nil && !l.repair().GivenUp:
-		standing.State, standing.Advice.Why = Repaired, "it died of memory with your settings; copy the repair into its command to go on tuning it"
+		standing.State, standing.Advice.Why = Repaired, "it died of memory with your settings"
 	case answer != nil && answer.Kept:
 		standing.State, standing.Advice.Why = Kept, answer.Conclusion
 	case len(recommendations) > 0 && recommendations[0].Withdrawn.IsZero():

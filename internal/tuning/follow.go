@@ -93,7 +93,23 @@ func (f *follower) look(ctx context.Context, run job.Run) sight {
 
 // lookBack is look for a run whose launcher has ended.
 func (f *follower) lookBack(ctx context.Context, run job.Run) sight {
-	seen := f.ask(ctx, run)
+	return f.readBack(ctx, run, f.ask(ctx, run))
+}
+
+// lookBackInTime is lookBack for a scheduler that is waiting. The cluster's word stands even if the log never comes.
+func (f *follower) lookBackInTime(run job.Run) sight {
+	asked, err := within(askLimit+time.Second, func(ctx context.Context) (sight, error) { return f.ask(ctx, run), nil })
+	asked.askErr = cmp.Or(asked.askErr, err)
+	reader := *f // It may outlast its limit.
+	seen, err := within(readingLimit, func(ctx context.Context) (sight, error) { return reader.readBack(ctx, run, asked), nil })
+	if err != nil {
+		return asked
+	}
+	f.driverID = reader.driverID
+	return seen
+}
+
+func (f *follower) readBack(ctx context.Context, run job.Run, seen sight) sight {
 	if f.conf.ClusterMode() && seen.State.Alive() {
 		return seen
 	}
@@ -198,7 +214,7 @@ func (f *follower) judgeOnCluster(run *job.Run, end *ending, seen sight) {
 	cutShort := end == nil || end.Cancelled || end.Terminated() || end.Signal != 0
 	switch {
 	case seen.State.Alive():
-		run.Outcome = job.Running
+		run.Outcome, run.Detached = job.Running, true
 		return
 	case seen.State == cluster.Succeeded:
 		run.Outcome = job.Succeeded

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,11 +40,15 @@ func (l *ledger) assign(run *job.Run, goal *job.Goal, previous job.Context) Advi
 	}
 	run.Learning = true
 	l.adopt(*goal)
+	base := run.RecommendationID
 	if repair := l.repair(); repair != nil && advice.Proven == nil {
-		if !repair.GivenUp {
-			run.Role, run.Settings, advice.Why = job.Repaired, repair.Settings, "it died of memory with your settings"
+		if repair.GivenUp {
+			return advice
 		}
-		return advice
+		run.Role, run.Settings, advice.Why = job.Repaired, repair.Settings, "it died of memory with your settings"
+		if base = repairBase(repair); !maps.Equal(repair.Settings, repair.Worked) {
+			return advice
+		}
 	}
 	if l.job.Controls.Pinned || l.leased() || len(l.job.Baseline) == 0 {
 		return advice
@@ -50,7 +56,7 @@ func (l *ledger) assign(run *job.Run, goal *job.Goal, previous job.Context) Advi
 
 	// A change that lasts for one launch, as for a backfill, neither ends a search nor begins one.
 	steady := previous.Baseline == nil || previous.Mismatch(l.job.Context, nil) == ""
-	open := l.searchToCarry(run.RecommendationID, steady)
+	open := l.searchToCarry(base, steady)
 	if open == nil || open.Learning.Next == nil {
 		return advice
 	}
@@ -60,9 +66,8 @@ func (l *ledger) assign(run *job.Run, goal *job.Goal, previous job.Context) Advi
 	}
 	run.SearchID, run.Role, run.Settings = open.ID, step.Role, run.Settings.Merge(step.Settings)
 	if len(step.Settings) > 0 {
-		run.RecommendationID, advice.Proven = "", nil
+		run.RecommendationID, advice.Proven, advice.Why = "", nil, step.Why
 	}
-	advice.Why = step.Why
 	return advice
 }
 
@@ -101,7 +106,7 @@ func (l *ledger) searchToCarry(base string, steady bool) *job.Search {
 			return open
 		}
 	}
-	reason := l.reasonToSearch(base != "")
+	reason := l.reasonToSearch(l.recommendation(base) != nil)
 	if reason == "" || !steady {
 		return nil
 	}
@@ -148,8 +153,15 @@ func (l *ledger) advance(ctx context.Context, open *job.Search) error {
 		return err
 	}
 	var base sparkconf.Settings
+	of := l.job
 	if proven := l.recommendation(open.Learning.Base); proven != nil {
 		base = proven.Settings
+	}
+	// No trial takes back what a repair gave.
+	if repair := l.repair(); repair != nil && !repair.GivenUp {
+		if of.Controls.PinnedKeys = slices.Concat(of.Controls.PinnedKeys, repair.Settings.Keys()); open.Learning.Base == repairBase(repair) {
+			base = repair.Settings
+		}
 	}
 	sifted := sift(runs, base, l.abandonedBefore(runs))
 	if open.Learning.Next = nil; sifted.awaited {
@@ -168,7 +180,7 @@ func (l *ledger) advance(ctx context.Context, open *job.Search) error {
 		return nil
 	}
 
-	st := &study{job: l.job, search: *open, conf: l.job.Conf(), runs: sifted.runs}
+	st := &study{job: of, search: *open, conf: l.job.Conf(), runs: sifted.runs}
 	if st.conf.Values = st.conf.Values.Merge(base); base == nil {
 		if err := st.loadExperience(ctx, l, learningHistory); err != nil {
 			return err
@@ -176,7 +188,7 @@ func (l *ledger) advance(ctx context.Context, open *job.Search) error {
 	}
 	problem, _ := st.problem()
 	switch step, more := problem.Next(st.random()); {
-	case more && len(runs) > 0 && runs[len(runs)-1].Outcome == job.Failed: // The next may be the scheduler's retry.
+	case more && len(runs) > 0 && (runs[len(runs)-1].Outcome == job.Failed || runs[len(runs)-1].Outcome == job.Cancelled): // The next may be the scheduler's retry.
 		open.Learning.Next = &job.Step{Role: job.Baseline, Why: "your settings"}
 	case more:
 		open.Learning.Next = &step

@@ -78,11 +78,11 @@ func (p *plan) decide(ctx context.Context, l *ledger) error {
 	p.run = job.Run{ID: p.run.ID, JobID: p.run.JobID, Role: job.Production, Started: p.run.Started, Outcome: job.Running}
 	advice := l.assign(&p.run, p.sub.Learn, previous)
 	p.job, p.announcement = l.job, ""
-	switch count := human.Count(len(p.run.Settings), "setting"); {
+	switch {
 	case advice.Proven != nil:
 		p.announcement = fmt.Sprintf("applying %s to %s", human.Count(len(p.run.Settings), "proven setting"), p.sub.name)
 	case p.run.Tuned():
-		p.announcement = fmt.Sprintf("giving %s a %s of %s: %s", p.sub.name, p.run.Role, count, advice.Why)
+		p.announcement = fmt.Sprintf("giving %s %s (%s): %s", p.sub.name, human.Count(len(p.run.Settings), "setting"), p.run.Role, advice.Why)
 	case p.run.SearchID != "" && p.log.blind != "":
 		p.announcement = fmt.Sprintf("%s learns only from logs that are imported, because %s", p.sub.name, p.log.blind)
 	case p.run.SearchID == "" && len(l.recommendations) > 0 && l.recommendations[0].Withdrawn.IsZero():

@@ -24,20 +24,20 @@ func (l *ledger) repair() *job.Repair {
 // mend keeps a learning job from dying of memory twice in the same way.
 func (l *ledger) mend(run job.Run, recent []job.Run) {
 	repair := l.repair()
-	tried := repair != nil && !repair.GivenUp && run.Role == job.Repaired && maps.Equal(run.Settings, repair.Settings)
+	tried := repair != nil && !repair.GivenUp && run.Learning && run.RecommendationID == "" && maps.Equal(run.Settings, repair.Settings)
 	overtaken := slices.ContainsFunc(recent, func(other job.Run) bool { return other.Outcome == job.Succeeded && other.Started.After(run.Started) })
 	switch {
 	case run.Outcome == job.Succeeded && tried:
-		repair.Worked = true
+		repair.Worked, repair.Attempts = repair.Settings, 1
 	case run.Outcome == job.Succeeded && repair != nil && repair.GivenUp:
 		l.job.Repair = nil
 	case run.Outcome != job.Failed || !run.Learning || l.job.Learns == nil || overtaken:
 	case tried && !run.Cause().OfMemory():
-		// One that has worked comes back if the job dies of memory again.
-		if repair.GivenUp = true; repair.Worked {
-			l.job.Repair = nil
+		// The user's own settings are known to die, so one that has worked outlasts a failure or two.
+		if repair.Worked == nil || !slices.ContainsFunc(recent[max(len(recent)-3, 0):], explained) {
+			repair.GivenUp = true
+			l.decide(job.GaveUp, repair.Settings, "it fails with its repair, for no lack of memory that can be seen")
 		}
-		l.decide(job.GaveUp, repair.Settings, "a run with its repair failed, for no lack of memory that can be seen")
 	case run.Cause().OfMemory() && !l.job.Controls.Pinned && (tried || repair == nil && !run.Tuned()):
 		l.proposeRepair(run, repair)
 	}
@@ -46,7 +46,7 @@ func (l *ledger) mend(run job.Run, recent []job.Run) {
 func (l *ledger) proposeRepair(run job.Run, earlier *job.Repair) {
 	next := &job.Repair{Baseline: l.job.Baseline, Attempts: 1}
 	if earlier != nil {
-		next.Attempts += earlier.Attempts
+		next.Attempts, next.Worked = earlier.Attempts+1, earlier.Worked
 	}
 	conf, runs := l.job.Conf(), []job.Run{run}
 	room, known := containerRoom(conf, run, l.job.Learns.Caps)
@@ -58,9 +58,17 @@ func (l *ledger) proposeRepair(run job.Run, earlier *job.Repair) {
 		reason += ", and its containers cannot grow while the cluster's limit is unknown (--max-container-memory gives it)"
 	}
 	l.end(l.learning(), "the job died of memory")
-	if l.job.Repair, next.GivenUp = next, next.Settings == nil; next.GivenUp {
-		l.decide(job.GaveUp, nil, reason+"; nothing is left to try within twice your memory and the caps")
-	} else {
+	if l.job.Repair = next; next.Settings != nil {
+		l.reopen("it died of memory")
 		l.decide(job.Mended, next.Settings, reason)
+		return
 	}
+	// What served its usual runs is kept, whatever became of this one.
+	next.Settings, next.GivenUp = next.Worked, next.Worked == nil
+	l.decide(job.GaveUp, next.Settings, reason+"; nothing more is left to try within twice your memory and the caps")
 }
+
+func explained(run job.Run) bool { return run.Outcome != job.Failed || run.Cause().OfMemory() }
+
+// repairBase names a repair's settings as the base of a search.
+func repairBase(repair *job.Repair) string { return "repair-" + job.Digest(repair.Settings) }

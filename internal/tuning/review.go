@@ -78,6 +78,8 @@ func (l *ledger) expire(ctx context.Context, runs []job.Run) (err error) {
 	for _, run := range runs {
 		if err == nil && run.Outcome == job.Running && run.Started.Before(l.abandonedBefore(runs)) {
 			run.Outcome, run.Reason = job.Unknown, "it has expired with no word of its end"
+			run.SettleByLog()
+			l.watch(run, nil)
 			_, err = l.db.SaveRun(ctx, run)
 		}
 	}
@@ -124,7 +126,7 @@ func (l *ledger) followLauncher(run job.Run) {
 // settings has shown that it still makes the same plan.
 func (l *ledger) renew(run job.Run) {
 	profile := run.Profile
-	if run.Tuned() || run.Code != l.job.Code || l.job.Identity.SQL != "" || run.Outcome != job.Succeeded || !profile.Whole() || profile.Plan == "" ||
+	if run.Tuned() && run.Role != job.Repaired || run.Role == job.Imported || run.Code != l.job.Code || l.job.Identity.SQL != "" || run.Outcome != job.Succeeded || !profile.Whole() || profile.Plan == "" ||
 		profile.Effects.PartitionSensitive || l.job.Source.PartitionSensitive {
 		return
 	}
@@ -146,7 +148,7 @@ const swallowedFailure = "it exited with 0, but its log shows a failed query"
 
 // watch withdraws the recommendation that a run had, if the run or the trend speaks against it.
 func (l *ledger) watch(run job.Run, recent []job.Run) {
-	proven := l.recommendation(run.RecommendationID)
+	proven := l.recommendation(l.carriedBy(run))
 	if proven == nil || !proven.Withdrawn.IsZero() {
 		return
 	}
@@ -158,12 +160,22 @@ func (l *ledger) watch(run job.Run, recent []job.Run) {
 		l.reopen("its settings were withdrawn")
 		return
 	}
-	with := slices.DeleteFunc(slices.Clone(recent), func(other job.Run) bool { return other.RecommendationID != proven.ID })
+	with := slices.DeleteFunc(slices.Clone(recent), func(other job.Run) bool { return l.carriedBy(other) != proven.ID })
 	if reason := search.Regression(proven.Evidence, with); reason != "" && !l.job.Controls.Pinned {
 		proven.Regressed = true
 		l.withdraw(proven, reason)
 		l.reopen("its settings were withdrawn")
 	}
+}
+
+// carriedBy names the recommendation that a run had. A log shows that by itself, whoever applied the settings.
+func (l *ledger) carriedBy(run job.Run) string {
+	for _, proven := range l.recommendations {
+		if run.Role == job.Imported && run.Started.After(proven.Created) && len(sparkconf.Conf{Values: run.Baseline}.Differing(proven.Settings)) == 0 {
+			return proven.ID
+		}
+	}
+	return run.RecommendationID
 }
 
 // unsound says what one run shows to be wrong with its recommendation, or is "". A pin yields only to harm.
@@ -183,8 +195,8 @@ func unsound(proven job.Recommendation, run job.Run, pinned bool) string {
 	case pinned:
 	case proven.Plan != "" && profile.Plan != proven.Plan:
 		return "the job's plan has changed"
-	case !proven.Version.SameLine(profile.Version):
-		return fmt.Sprintf("Spark's version has changed from %s to %s", proven.Version, profile.Version)
+	case !proven.Evidence.Version.SameLine(profile.Version):
+		return fmt.Sprintf("Spark's version has changed from %s to %s", proven.Evidence.Version, profile.Version)
 	case len(overruled) > 0:
 		return "the job now sets " + strings.Join(overruled, " and ") + " itself"
 	}
@@ -231,7 +243,7 @@ func (l *ledger) reopen(reason string) {
 func (l *ledger) conclude(ended *job.Search, verdict search.Verdict, base sparkconf.Settings) {
 	ended.Finished, ended.Conclusion = l.now, cmp.Or(verdict.Objection, "better settings were proven")
 	ended.Answered, ended.Kept = !verdict.ShortOfRuns, verdict.Objection != "" && !verdict.ShortOfRuns
-	ended.Plan, ended.Largest = verdict.Plan, verdict.Largest
+	ended.Plan, ended.Largest, ended.Logged = verdict.Plan, verdict.Largest, verdict.Version
 	for i := range l.recommendations {
 		switch earlier := &l.recommendations[i]; {
 		case base != nil || objection(*earlier, l.job) != "":
@@ -251,7 +263,7 @@ func (l *ledger) conclude(ended *job.Search, verdict search.Verdict, base sparkc
 	}
 	reason := fmt.Sprintf("%s, from %d runs against %d", proven.Evidence.Claim(), proven.Evidence.Tuned.Runs, proven.Evidence.Baseline.Runs)
 	if proven.Version = cmp.Or(proven.Version, verdict.Version); base != nil {
-		proven.Improves, reason = ended.Learning.Base, reason+" with the settings proven before"
+		proven.Improves, reason = ended.Learning.Base, reason+" with the settings that it had"
 	}
 	l.recommendations = slices.Insert(l.recommendations, 0, proven)
 	l.decide(job.Promoted, proven.Settings, reason)

@@ -22,8 +22,8 @@ import (
 // How long sparktune may keep a production job, or its scheduler, waiting.
 const (
 	planningLimit = 1300 * time.Millisecond
-	// reconnectLimit is for a store that could not be reached before the launch.
-	reconnectLimit = 400 * time.Millisecond
+	// reconnectLimit is for a store that did not answer before the launch.
+	reconnectLimit = 300 * time.Millisecond
 	readingLimit   = 10 * time.Second
 	recordLimit    = 5 * time.Second
 )
@@ -172,8 +172,7 @@ func (p *production) attempt(run *job.Run, sl *slip, watch *outputWatch) (ending
 	if watch.head != nil {
 		f.driverID = cluster.DriverID(watch.head.String())
 	}
-	launched := *run
-	seen, _ := within(readingLimit, func(ctx context.Context) (sight, error) { return f.lookBack(ctx, launched), nil })
+	seen := f.lookBackInTime(*run)
 	if f.judge(run, &end, seen); run.Outcome != job.Failed {
 		run.Fault = ""
 	}
@@ -194,7 +193,11 @@ func (p *production) record(sl *slip, slipErr error) {
 		})
 	}
 	if db := p.db; err == nil && !p.storeFailed {
-		l, err = within(recordLimit, func(ctx context.Context) (*ledger, error) { return p.deliver(ctx, db, sl) })
+		limit := recordLimit
+		if p.unheard { // It may only have been busy, which is worth a small part of the job's time.
+			limit = min(max(sl.End.Duration/10, reconnectLimit), recordLimit)
+		}
+		l, err = within(limit, func(ctx context.Context) (*ledger, error) { return p.deliver(ctx, db, sl) })
 	}
 	switch {
 	case err == nil && l != nil:
@@ -210,7 +213,6 @@ func (p *production) record(sl *slip, slipErr error) {
 
 // tidy does what can wait until the job has ended.
 func (p *production) tidy() {
-	const othersLimit = time.Second
 	_ = doWithin(recordLimit, func(context.Context) error {
 		p.closeFolder()
 		return nil
@@ -218,12 +220,12 @@ func (p *production) tidy() {
 	if p.storeFailed {
 		return
 	}
-	_ = doWithin(othersLimit, func(ctx context.Context) error {
-		_, err := p.catchUp(ctx, p.db, catchUp{patience: othersLimit / 2})
+	_ = doWithin(readingLimit+time.Second, func(ctx context.Context) error {
+		_, err := p.catchUp(ctx, p.db, catchUp{patience: readingLimit})
 		return err
 	})
 	p.announce(p.db)
-	_ = doWithin(othersLimit, func(context.Context) error { return p.db.Close() })
+	_ = doWithin(time.Second, func(context.Context) error { return p.db.Close() })
 }
 
 func (p *production) closeFolder() {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sparktune/sparktune/internal/cluster"
+	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/store"
 )
 
@@ -66,20 +67,34 @@ func (s *Service) catchUp(ctx context.Context, db *store.Store, which catchUp) (
 
 // lookInto finds out how a slip's run stands, and stops a trial that has lost its tune unless it may be writing.
 func (s *Service) lookInto(ctx context.Context, sl *slip, settled *Settled) {
-	f, run := sl.follower(s.Environ), sl.Run
+	f, run, began := sl.follower(s.Environ), sl.Run, time.Now()
 	seen := f.lookBack(ctx, run)
 	if run.Experiment() && seen.State.Alive() && (!f.conf.ClusterMode() || seen.State == cluster.Queued || sl.Harmless) && f.kill(ctx, run) == nil {
 		settled.Stopped++
 		seen.State = cluster.Killed
 	}
-	// A look that was cut short would pass for a run without a log.
-	if ctx.Err() != nil {
-		sl.NextLook = s.Now().Add(s.Now().Sub(run.Started) / 4)
-		_ = sl.note(run, f)
+	// A look that was cut short would pass for a run without a log. A failure cannot wait for a longer one.
+	if ctx.Err() != nil && seen.State != cluster.Failed && seen.State != cluster.Killed && time.Since(began) < readingLimit/2 {
 		return
 	}
-	f.judge(&run, sl.End, seen)
+	if f.judge(&run, sl.End, seen); sl.Secrets {
+		dropQuotes(&run)
+	}
 	_ = sl.conclude(run, f, seen, s.Now())
+}
+
+// dropQuotes removes the text that a cluster or a log supplied.
+func dropQuotes(run *job.Run) {
+	const dropped = "its text is not kept, since the command has secrets"
+	if run.Outcome == job.Failed {
+		run.Reason = dropped
+	}
+	if profile := run.Profile; profile != nil {
+		profile.Failure, profile.Effects.Targets = "", nil
+		for i := range profile.Findings {
+			profile.Findings[i].Evidence = "(" + dropped + ")"
+		}
+	}
 }
 
 func (s *Service) post(ctx context.Context, db *store.Store, sl *slip, settled *Settled) (err error) {

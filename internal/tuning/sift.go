@@ -31,7 +31,12 @@ func sift(runs []job.Run, base sparkconf.Settings, abandonedBefore time.Time) (s
 		logged := run.Outcome == job.Succeeded && run.Profile.Whole()
 		switch {
 		case run.Outcome == job.Failed && run.Tuned() && len(s.runs) > 0:
+		case run.Outcome == job.Cancelled && run.Role == job.Trial && run.Tuned() && len(s.runs) > 0:
+			run.Outcome = job.Disqualified // A scheduler's time limit may have ended it.
 		case run.Outcome == job.Failed || run.Outcome == job.Cancelled:
+			if run.Tuned() {
+				lost++
+			}
 			continue
 		case !logged:
 			if (run.Outcome == job.Running || run.Tuned()) && run.Started.After(abandonedBefore) {
@@ -58,7 +63,7 @@ func sift(runs []job.Run, base sparkconf.Settings, abandonedBefore time.Time) (s
 		s.runs, otherPlans = append(s.runs, run), 0
 	}
 	if lost >= mostLostTrials {
-		s.objection = fmt.Sprintf("the outcome or the event log of %d trials never came; sparktune doctor may say why", lost)
+		s.objection = fmt.Sprintf("%d tuned runs were cancelled, or left no outcome or log; sparktune doctor may say why", lost)
 	}
 	// Times compare only if they come from one clock.
 	if slices.ContainsFunc(s.runs, func(run job.Run) bool { return run.OwnClock }) {

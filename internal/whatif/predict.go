@@ -43,11 +43,16 @@ const (
 	BroadcastBytesPerMs = 150 * sparkconf.MiB / 1000.0
 
 	diskMiBMs, networkMiBMs = 1.5, 16
+	// scanBytesPerMs covers reading compressed files and shuffling their rows.
+	scanBytesPerMs = 15 * sparkconf.KiB
 	// planMs is what adaptive execution takes to plan again after a stage.
 	planMs = 15
 	// partitionMs is what the driver spends on each partition of a shuffle, merged or not.
 	partitionMs = 0.3
 )
+
+// Outweighs reports whether a stage's work is far more than reading its files explains.
+func Outweighs(workMs, fileBytes float64) bool { return workMs > 4*fileBytes/scanBytesPerMs }
 
 // Change predicts what another setup would add to the run that had the setup ran.
 func (m *Model) Change(ran, other *Setup) (change Change) {
@@ -76,8 +81,13 @@ func (m *Model) cost(stage *Stage, ran, s *Setup, slots float64) (ms Change) {
 	if ms[Planning] = partitionMs * s.writesInto(stage.Into); s.adaptive && stage.Into == SQL {
 		ms[Planning] += planMs
 	}
-	if stage.Broadcasts != nil && stage.Broadcasts.shuffledAgain(ran, s) {
+	// A broadcast join runs in the tasks of its scan. Where those are few, a shuffle spreads what follows it.
+	spread := false
+	if join := stage.Broadcasts; join != nil && join.shuffledAgain(ran, s) {
 		work[Joins] = stage.WorkMs / 2
+		if spread = stage.Source == Files && shape.useful <= slots/2 && Outweighs(stage.WorkMs, stage.FileBytes); spread {
+			work[Joins] = min(work[Joins], (stage.FileBytes+join.FileBytes)/scanBytesPerMs)
+		}
 	}
 
 	// Without the shuffle into a join, neither stage has its blocks, and the join runs in the tasks that wrote them.
@@ -112,6 +122,14 @@ func (m *Model) cost(stage *Stage, ran, s *Setup, slots float64) (ms Change) {
 	idle := stage.alone(shape, total, slots) - total/slots
 	if unshuffled > 0 {
 		idle += unshuffled * (total/min(stage.Joins.Maps, slots) - total/slots - idle)
+	}
+	if spread {
+		after := s.partitions
+		if s.merges {
+			after = s.mergedTasks(stage.FileBytes)
+		}
+		// Keys are seldom even, and no log has shown these, so the tasks are counted at half.
+		idle = min(idle, work[Joins]/shape.useful+stage.WorkMs/max(min(after, slots)/2, 1)-total/slots)
 	}
 	ms[Balance] = stage.Spare * idle
 	return ms

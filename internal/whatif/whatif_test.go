@@ -102,3 +102,17 @@ func TestPredictionsAreFiniteAndExactForTheRunItself(t *testing.T) {
 		}
 	})
 }
+
+func TestAShuffleSpreadsOnlyHeavyWorkAfterANarrowScan(t *testing.T) {
+	for name, c := range map[string]struct {
+		tasks, fileBytes float64
+		faster           bool
+	}{"few heavy tasks": {2, 100 * mib, true}, "enough tasks": {16, 100 * mib, false}, "time spent on reading": {2, 4 * gib, false}} {
+		stage := even(Files, c.tasks, 400_000/c.tasks)
+		stage.Files, stage.FileBytes, stage.Broadcasts = c.tasks, c.fileBytes, &Join{Bytes: 8 * mib, FileBytes: 4 * mib}
+		model := Model{Stages: []Stage{stage}}
+		if seconds := model.Change(setup(), setup(sparkconf.BroadcastThreshold, "-1")).Seconds(); seconds < 0 != c.faster {
+			t.Errorf("%s: %+.0f s", name, seconds)
+		}
+	}
+}

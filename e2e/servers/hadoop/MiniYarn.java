@@ -18,6 +18,11 @@ public final class MiniYarn {
   private MiniYarn() {}
 
   public static void main(String[] args) throws Exception {
+    // The servers' threads would otherwise keep a failed start alive.
+    Thread.currentThread().setUncaughtExceptionHandler((thread, failure) -> {
+      failure.printStackTrace();
+      Runtime.getRuntime().halt(1);
+    });
     Configuration server = new YarnConfiguration();
     MiniDFSCluster hdfs = new MiniDFSCluster.Builder(server, new File("data").getAbsoluteFile()).build();
     hdfs.getFileSystem().mkdirs(new Path("/logs"));
