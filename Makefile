@@ -17,7 +17,7 @@ export CGO_ENABLED := 0
 TEST_ENV := SPARKTUNE_TEST_SPARK4=$(SPARK4) SPARKTUNE_TEST_SPARK3=$(SPARK3)
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test test-quick lint bench
+.PHONY: build demo test test-quick tools lint bench
 
 include $(wildcard mk/*.mk)
 
@@ -31,10 +31,15 @@ endif
 demo: build
 	bin/sparktune demo
 
-# One package at a time: the tests on real Spark measure, and need the machine to themselves.
-# None is taken from the cache, which does not see the binary that they build.
+# These tests measure, and need the machine to themselves. No test is taken from the cache, which does not see the binary that they build.
+TIMED := ./e2e ./e2e/faults
+
 test: $(SPARK4) $(SPARK3)
-	$(TEST_ENV) go test -p 1 -count 1 -timeout 28m ./...
+	$(TEST_ENV) go test -count 1 -timeout 20m $(filter-out $(shell go list $(TIMED)),$(shell go list ./...))
+	$(TEST_ENV) go test -p 1 -count 1 -timeout 20m $(TIMED)
+
+# All that test and lint install, so that make -j can fetch it side by side.
+tools: $(SPARK4) $(SPARK3) servers $(GOLANGCI) $(PYLINT)/mypy
 
 test-quick:
 	go test -count 1 ./...

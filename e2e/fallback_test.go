@@ -16,7 +16,9 @@ var breaking = sparkconf.Settings{sparkconf.DefaultParallelism: "7"}
 
 const failingRows = "SELECT id FROM range(14) WHERE assert_true(spark_partition_id() < 6) IS NULL"
 
+// localUser runs beside others, once the tests that measure have ended.
 func localUser(t *testing.T, spark sparktest.Spark) *sparktest.Shell {
+	t.Parallel()
 	sh := spark.NewShell(t)
 	sh.Write("conf/spark-defaults.conf", "spark.master local[2]\nspark.ui.enabled false\nspark.sql.catalogImplementation in-memory\n")
 	return sh

@@ -1,8 +1,8 @@
 package clusters
 
 import (
-	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/sparktune/sparktune/e2e/sparktest"
@@ -33,14 +33,10 @@ func TestStandaloneClusterMode(t *testing.T) {
 	})
 	t.Run("tune waits for each driver, and stops one that is interrupted", func(t *testing.T) {
 		u := s.user(t, "--conf", page)
-		command := u.Command(u.line("tune --rerun-safe --space space.yml")...)
-		if err := command.Start(); err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = command.Process.Kill() })
+		wait, signal := u.start(u.line("tune --rerun-safe --space space.yml"))
 		u.awaitLedger("own 9")
-		_ = command.Process.Signal(os.Interrupt)
-		_ = command.Wait()
+		signal(syscall.SIGTERM)
+		u.said(wait(), "to resume")
 		u.expect(tuning.Tuning, job.Succeeded, job.Cancelled)
 		sparktest.Await(t, cluster.StatusURL, `"activedrivers" : [ ]`)
 	})

@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/sparktune/sparktune/e2e/servers"
 	"github.com/sparktune/sparktune/e2e/sparktest"
@@ -97,8 +99,8 @@ func (u user) expect(state tuning.State, outcomes ...job.Outcome) []report.Run {
 	return runs
 }
 
-// start runs a command in the background, and returns ways to wait for it and to kill it.
-func (u user) start(argv []string) (wait func() sparktest.Result, kill func()) {
+// start runs a command in the background, and returns ways to wait for it and to signal it.
+func (u user) start(argv []string) (wait func() sparktest.Result, signal func(syscall.Signal)) {
 	u.Helper()
 	var output strings.Builder
 	command := u.Command(argv...)
@@ -106,12 +108,13 @@ func (u user) start(argv []string) (wait func() sparktest.Result, kill func()) {
 	if err := command.Start(); err != nil {
 		u.Fatal(err)
 	}
-	kill = func() { _ = command.Process.Kill() }
-	u.Cleanup(kill)
+	signal = func(sig syscall.Signal) { _ = command.Process.Signal(sig) }
+	u.Cleanup(func() { signal(syscall.SIGKILL) })
 	return func() sparktest.Result {
+		defer time.AfterFunc(2*time.Minute, func() { signal(syscall.SIGKILL) }).Stop()
 		_ = command.Wait()
 		return sparktest.Result{Stderr: output.String(), Code: command.ProcessState.ExitCode()}
-	}, kill
+	}, signal
 }
 
 func (u user) said(result sparktest.Result, text string) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/sparktune/sparktune/e2e/servers"
@@ -21,7 +22,8 @@ func startYARN(t *testing.T) (site, resourceManager) {
 	s, conf := newSite(t), servers.Hadoop(t, "MiniYarn")
 	s.environ = []string{"HADOOP_CONF_DIR=" + conf}
 	s.settings += "spark.master yarn\nspark.yarn.jars local:" + s.spark.Home + "/jars/*\nspark.yarn.report.interval 200ms\nspark.yarn.tags nightly\n" +
-		"spark.yarn.am.extraJavaOptions " + sparktest.QuickStart + "\nspark.eventLog.enabled true\nspark.eventLog.dir /logs\n"
+		"spark.yarn.appMasterEnv.SPARK_LOCAL_IP 127.0.0.1\n" +
+		"spark.yarn.am.extraJavaOptions " + sparktest.QuickStart + "\nspark.eventLog.enabled true\nspark.eventLog.dir hdfs:///logs\n"
 	settings, _ := os.ReadFile(filepath.Join(conf, "yarn-site.xml"))
 	address := regexp.MustCompile(`webapp.address</name>\s*<value>([^<]+)`).FindSubmatch(settings)[1]
 	return s, resourceManager("http://" + string(address) + "/ws/v1/cluster")
@@ -79,15 +81,15 @@ func TestYARN(t *testing.T) {
 	})
 	t.Run("a trial is stopped on the cluster, even once tune is killed", func(t *testing.T) {
 		u := s.user(t, "--deploy-mode", "cluster")
-		wait, kill := u.start(u.line("tune --rerun-safe --space space.yml"))
+		wait, signal := u.start(u.line("tune --rerun-safe --space space.yml"))
 		u.awaitLedger("own 9")
-		kill()
+		signal(syscall.SIGKILL)
 		wait()
 		rm.awaitIdle(t)
 		u.Run("sparktune", "settle", "--wait", "1m")
 		u.expect(tuning.Tuning, job.Succeeded, job.Cancelled)
 
-		u.said(u.Run(u.line("tune --runs 4")...), "far slower")
+		u.said(u.Run(u.line("tune --runs 8")...), "far slower")
 		rm.awaitIdle(t)
 	})
 }

@@ -8,6 +8,9 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,8 +28,10 @@ func DriverID(text string) string {
 	return regexp.MustCompile(`\bdriver-\d{14}-\d{4,}`).FindString(text)
 }
 
-// standalone is a master's web page.
+// standalone reads a master's web page, which takes no orders from a program, and kills through Spark's own client.
 type standalone struct {
+	master    string
+	site      remote.Site
 	transport *http.Transport
 	// hosts has the page of each master, of which one is alive.
 	hosts []string
@@ -41,7 +46,7 @@ func openStandalone(ctx context.Context, conf sparkconf.Conf, site remote.Site) 
 		return nil, ErrNoPage
 	}
 	transport, err := site.Transport(ctx)
-	s := &standalone{transport: transport}
+	s := &standalone{master: conf.Get(sparkconf.Master), site: site, transport: transport}
 	for master := range strings.SplitSeq(masters, ",") {
 		if parsed, err := url.Parse("//" + strings.TrimPrefix(master, string(sparkconf.Standalone))); err == nil {
 			s.hosts = append(s.hosts, net.JoinHostPort(parsed.Hostname(), port))
@@ -59,14 +64,12 @@ type masterState struct {
 		State         string
 	}
 	ActiveDrivers, CompletedDrivers []struct{ ID, State string }
-
-	host string
 }
 
 func (s *standalone) state(ctx context.Context) (state masterState, err error) {
 	err = errors.New("the master's address cannot be read")
 	for _, host := range s.hosts {
-		state = masterState{host: host}
+		state = masterState{}
 		body, sendErr := remote.Request{URL: &url.URL{Scheme: "http", Host: host, Path: "/json/"}}.Send(ctx, s.transport)
 		if sendErr == nil {
 			sendErr = decode(body, &state)
@@ -99,16 +102,19 @@ func (s *standalone) Kill(ctx context.Context, app App) error {
 	if app.DriverID == "" {
 		return errNoDriverID
 	}
-	state, err := s.state(ctx)
-	if err != nil {
-		return err
+	// The first is for the master's own port, and the second for its REST port. Neither's exit code shows a refusal.
+	var err error
+	for _, argv := range [][]string{
+		{"spark-class", "org.apache.spark.deploy.Client", "kill", s.master, app.DriverID},
+		{"spark-submit", "--kill", app.DriverID, "--master", s.master},
+	} {
+		client := exec.CommandContext(ctx, filepath.Join(s.site.Getenv("SPARK_HOME"), "bin", argv[0]), argv[1:]...)
+		client.Env = append(os.Environ(), "SPARK_CONF_DIR="+s.site.Getenv("SPARK_CONF_DIR"))
+		if err = client.Run(); err == nil {
+			return nil
+		}
 	}
-	kill := url.URL{Scheme: "http", Host: state.host, Path: "/driver/kill/", RawQuery: url.Values{"id": {app.DriverID}, "terminate": {"true"}}.Encode()}
-	body, err := remote.Request{Method: http.MethodPost, URL: &kill}.Send(ctx, s.transport)
-	if err != nil {
-		return fmt.Errorf("the master's page at %s: %w", state.host, err)
-	}
-	return body.Close()
+	return fmt.Errorf("Spark's own client could not kill %s: %w", app.DriverID, err)
 }
 
 func (s *standalone) Largest(ctx context.Context) (largest sparkconf.Caps, err error) {

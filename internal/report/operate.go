@@ -55,7 +55,7 @@ type Checks struct {
 func (c Checks) Text() string {
 	var p page
 	for _, check := range c.Checks {
-		p.linef("%-8s %-11s %s", check.Health, check.Name, check.Message)
+		fmt.Fprintf(&p, "%-8s %-11s %s\n", check.Health, check.Name, human.Line(check.Message))
 	}
 	return p.String()
 }

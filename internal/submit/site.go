@@ -19,9 +19,9 @@ import (
 // Site is the place that a command runs in: a folder, an environment and a Spark installation.
 type Site struct {
 	Dir string
-	// ConfDir and Version are empty when the installation was not found.
-	ConfDir string
-	Version sparkconf.Version
+	// Home, ConfDir and Version are empty when the installation was not found.
+	Home, ConfDir string
+	Version       sparkconf.Version
 
 	environ []string
 }
@@ -31,7 +31,7 @@ func FindSite(launcher, dir string, environ []string) Site {
 	site := Site{Dir: dir, environ: slices.Clone(environ)}
 	home := cmp.Or(site.Getenv("SPARK_HOME"), homeOf(launcher))
 	if home != "" {
-		site.ConfDir, site.Version = filepath.Join(home, "conf"), versionAt(home)
+		site.Home, site.ConfDir, site.Version = home, filepath.Join(home, "conf"), versionAt(home)
 	}
 	if confDir := site.Getenv("SPARK_CONF_DIR"); confDir != "" {
 		site.ConfDir = site.Path(confDir)

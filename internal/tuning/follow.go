@@ -55,7 +55,11 @@ type sight struct {
 func (f *follower) asks() bool { return f.conf.ClusterMode() || f.conf.Manager() == sparkconf.YARN }
 
 func (f *follower) withCluster(ctx context.Context, work func(context.Context, cluster.Cluster) error) error {
-	ctx, cancel := context.WithTimeout(ctx, askLimit)
+	return f.withClusterFor(ctx, askLimit, work)
+}
+
+func (f *follower) withClusterFor(ctx context.Context, limit time.Duration, work func(context.Context, cluster.Cluster) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	manager, err := cluster.Open(ctx, f.conf, f.site)
 	if err == nil {
@@ -142,7 +146,7 @@ func (f *follower) read(ctx context.Context, run job.Run, seen sight, ended bool
 
 // kill ends a run's application on the cluster, and waits until the cluster says that it has.
 func (f *follower) kill(ctx context.Context, run job.Run) error {
-	err := f.withCluster(ctx, func(ctx context.Context, manager cluster.Cluster) error {
+	err := f.withClusterFor(ctx, killLimit, func(ctx context.Context, manager cluster.Cluster) error {
 		return manager.Kill(ctx, cluster.App{RunID: run.ID, DriverID: f.driverID})
 	})
 	for deadline := time.Now().Add(killLimit); err == nil; time.Sleep(300 * time.Millisecond) {

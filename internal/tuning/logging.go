@@ -1,14 +1,12 @@
 package tuning
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -61,6 +59,7 @@ func (sub *subject) planLogging(folder string) (logging, error) {
 	return logging{Dir: filepath.Join(folder, eventsName), Private: true}, nil
 }
 
+// usersLogFolder takes a path without a scheme for the driver's own disk, as Spark does whatever Hadoop's default file system is.
 func (sub *subject) usersLogFolder() (logging, error) {
 	location := sub.conf.Get(sparkconf.EventLogDir)
 	dir, local := sub.site.LocalPath(location)
@@ -74,17 +73,12 @@ func (sub *subject) usersLogFolder() (logging, error) {
 	if !local {
 		return logging{Dir: location}, nil
 	}
-	if shared := sub.defaultFileSystem(); !isURL && shared != "" {
-		return logging{Dir: strings.TrimSuffix(shared, "/") + path.Join("/", location)}, nil
-	}
 	err := unix.Access(dir+"/", unix.W_OK|unix.X_OK)
 	switch {
 	case err == nil || sub.driverIsElsewhere() && unix.Access(dir+"/", unix.R_OK) == nil:
 		return logging{Dir: dir}, nil
 	case sub.driverIsElsewhere():
 		return logging{blind: "its event log is in " + sub.masker.Text(location) + " on the driver's machine; use a shared folder"}, nil
-	case !isURL && (sub.conf.Manager() == sparkconf.YARN || sub.site.Getenv("SPARK_DIST_CLASSPATH") != ""):
-		return logging{blind: "its event log is on Hadoop's default file system; set HADOOP_CONF_DIR"}, nil
 	}
 	return logging{}, fmt.Errorf("the event log folder %s cannot be written (%w), so Spark would not start; create it, or change %s", dir, err, sparkconf.EventLogDir)
 }
@@ -96,20 +90,14 @@ func (sub *subject) driverIsElsewhere() bool {
 // remoteSite reads the environment as Spark's launcher will, so that both find the same Hadoop.
 func (sub *subject) remoteSite() remote.Site {
 	return remote.Site{Dir: sub.site.Dir, Getenv: func(name string) string {
-		if name == "SPARK_CONF_DIR" {
+		switch name {
+		case "SPARK_CONF_DIR":
 			return sub.site.ConfDir
+		case "SPARK_HOME":
+			return sub.site.Home
 		}
 		return sub.site.Getenv(name)
 	}}
-}
-
-// defaultFileSystem is where a path without a scheme lies, or "" for this machine.
-func (sub *subject) defaultFileSystem() string {
-	hadoop, _ := sub.remoteSite().HadoopConf()
-	if shared := cmp.Or(sub.conf.Get("spark.hadoop.fs.defaultFS"), hadoop["fs.defaultFS"]); !strings.HasPrefix(shared, "file:") {
-		return shared
-	}
-	return ""
 }
 
 // launchesElsewhere reports whether a site's wrapper script hands the job to a container, a machine or a user.

@@ -1,5 +1,7 @@
+import com.google.inject.servlet.GuiceFilter;
 import java.io.File;
 import java.io.OutputStream;
+import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
@@ -7,6 +9,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.MiniYARNCluster;
+import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 
 /**
  * Runs a YARN of one node, and an HDFS with an empty /logs, on loopback.
@@ -39,13 +42,14 @@ public final class MiniYarn {
     server.set("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", "100");
     server.set("yarn.nodemanager.vmem-check-enabled", "false");
     server.set("yarn.nodemanager.disk-health-checker.enable", "false");
-    server.set("yarn.nodemanager.admin-env", "JAVA_HOME=" + System.getProperty("java.home") + ",SPARK_LOCAL_IP=127.0.0.1");
+    server.set("yarn.nodemanager.admin-env", "JAVA_HOME=" + System.getProperty("java.home"));
     server.set("yarn.resourcemanager.bind-host", "127.0.0.1");
     server.set("yarn.nodemanager.bind-host", "127.0.0.1");
-    try (MiniYARNCluster yarn = new MiniYARNCluster("yarn", 1, 1, 1)) {
+    try (OneNode yarn = new OneNode()) {
       yarn.init(server);
       yarn.start();
       yarn.waitForNodeManagersToConnect(60_000);
+      routes().set(null, yarn.managersRoutes);
       for (String address : List.of("address", "scheduler.address", "webapp.address")) {
         client.set("yarn.resourcemanager." + address, yarn.getConfig().get("yarn.resourcemanager." + address));
       }
@@ -54,6 +58,36 @@ public final class MiniYarn {
       core.set("fs.defaultFS", hdfs.getURI().toString());
       write(core, "core-site.xml");
       Thread.currentThread().join();
+    }
+  }
+
+  /** Guice keeps one set of web routes for a whole JVM, so the node's would replace the ResourceManager's REST API. */
+  private static Field routes() throws ReflectiveOperationException {
+    Field routes = GuiceFilter.class.getDeclaredField("pipeline");
+    routes.setAccessible(true);
+    return routes;
+  }
+
+  private static final class OneNode extends MiniYARNCluster {
+    private volatile Object managersRoutes;
+
+    OneNode() {
+      super("yarn", 1, 1, 1);
+    }
+
+    @Override
+    protected ResourceManager createResourceManager() {
+      return new ResourceManager() {
+        @Override
+        protected void startWepApp() {
+          super.startWepApp();
+          try {
+            managersRoutes = routes().get(null);
+          } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+          }
+        }
+      };
     }
   }
 

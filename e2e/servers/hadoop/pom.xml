@@ -1,4 +1,5 @@
-<!-- The jars of the HDFS and the YARN that the tests start. Hadoop's version is that of Spark 4's own Hadoop jars. -->
+<!-- The jars of the HDFS and the YARN that the tests start. Hadoop's version is that of Spark 4's own Hadoop jars.
+     The shaded hadoop-client-minicluster will not do: its REST API's JSON has another shape than a real cluster's. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>sparktune</groupId>
@@ -11,7 +12,7 @@
   <dependencies>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-client-minicluster</artifactId>
+      <artifactId>hadoop-minicluster</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
     <dependency>
@@ -23,16 +24,6 @@
       <groupId>org.mockito</groupId>
       <artifactId>mockito-core</artifactId>
       <version>4.11.0</version>
-    </dependency>
-    <dependency>
-      <groupId>org.bouncycastle</groupId>
-      <artifactId>bcpkix-jdk18on</artifactId>
-      <version>1.78.1</version>
-    </dependency>
-    <dependency>
-      <groupId>javax.xml.bind</groupId>
-      <artifactId>jaxb-api</artifactId>
-      <version>2.3.1</version>
     </dependency>
   </dependencies>
 </project>
