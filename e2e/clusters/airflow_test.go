@@ -19,7 +19,8 @@ func TestAirflowRunsAndKillsAJobThroughTheLink(t *testing.T) {
 	u := s.user(t, "--deploy-mode", "cluster", "--conf", "spark.sparktune.job=dag")
 	u.Run("sparktune", "link", "links")
 	u.WriteScript("links/yarn", "#!/bin/sh\nshift\nexec java -cp \"$HADOOP_CONF_DIR:$SPARK_HOME/jars/*\" org.apache.hadoop.yarn.client.cli.ApplicationCLI application \"$@\"\n")
-	u.Environ = append(u.Environ, "PATH="+u.Dir+"/links:"+submit.Getenv(u.Environ, "PATH"), "AIRFLOW_HOME="+u.Dir+"/airflow")
+	u.Environ = append(u.Environ, "PATH="+u.Dir+"/links:"+submit.Getenv(u.Environ, "PATH"), "AIRFLOW_HOME="+u.Dir+"/airflow",
+		`AIRFLOW_CONN_SPARK_DEFAULT={"conn_type": "spark", "host": "yarn", "extra": {"deploy-mode": "cluster"}}`)
 	script, _ := filepath.Abs("testdata/airflow_task.py")
 	task := []string{python, script, s.jar, filepath.Join(u.Dir, "ledger")}
 

@@ -15,7 +15,7 @@ func Regression(proof job.Evidence, runs []job.Run) string {
 	var times, costs []float64
 	for _, run := range runs {
 		if run.Outcome == job.Succeeded && run.Cause() != job.ClusterFault {
-			if time, cost, comparable := againstBaseline(proof, run); comparable {
+			if time, cost, known := againstBaseline(proof, run); known {
 				times, costs = append(times, time), append(costs, cost)
 			}
 		}
@@ -38,7 +38,7 @@ func Regression(proof job.Evidence, runs []job.Run) string {
 }
 
 // againstBaseline gives a run's time and cost over the most that they may be.
-func againstBaseline(proof job.Evidence, run job.Run) (time, cost float64, comparable bool) {
+func againstBaseline(proof job.Evidence, run job.Run) (time, cost float64, known bool) {
 	// Doubt about the input's effect goes in the run's favour.
 	const doubt = 0.1
 	growth := run.Input().Over(proof.Input)

@@ -135,7 +135,7 @@ func (c Conf) Layout(granted Granted) Layout {
 	executors, cores := 1.0, seenCores
 	switch c.Manager() {
 	case Local:
-		threads, _, _ := strings.Cut(strings.Trim(c.Get(Master), "local[] "), ",")
+		threads, _, _ := strings.Cut(strings.Trim(strings.TrimPrefix(c.Get(Master), "local"), "[] "), ",")
 		if count, err := strconv.Atoi(strings.TrimSpace(threads)); err == nil { // local[*] keeps the granted count
 			cores = float64(count)
 		}

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -129,4 +130,15 @@ func TestOpenSaysWhatIsWrongWithoutThePassword(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", location, err, want)
 		}
 	}
+}
+
+func FuzzDescribe(f *testing.F) {
+	f.Add("me", "", "db:3306/jobs")
+	f.Add("me", "12/", "db/jobs?x=@")
+	f.Fuzz(func(t *testing.T, user, before, rest string) {
+		const password = "Zq81hunter2"
+		if described := Describe("mysql://" + url.PathEscape(user) + ":" + before + password + "@" + rest); strings.Contains(described, password) && !strings.Contains(before+rest, password) {
+			t.Errorf("it is described as %s", described)
+		}
+	})
 }

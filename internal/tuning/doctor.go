@@ -139,9 +139,9 @@ func (e *examination) checkSpark(sub *subject) {
 	} else {
 		e.found("java", Sound, "%s", path)
 	}
-	switch first, link := launch.FirstOnPath(filepath.Base(sub.launcher), e.Getenv("PATH")); {
-	case link == "":
-	case link == first:
+	switch first, link := launch.FirstOnPath(filepath.Base(sub.launcher), e.Getenv("PATH")); link {
+	case "":
+	case first:
 		e.found("links", Sound, "%s leads to sparktune", link)
 	default:
 		e.found("links", Warning, "%s comes before the link %s on the PATH; put the link's folder first", first, link)

@@ -1,14 +1,11 @@
 """Submits a job through Airflow's own hook, and kills it as Airflow would once a file appears."""
 
-import os
 import sys
 import threading
 import time
 from pathlib import Path
 
-os.environ["AIRFLOW_CONN_SPARK_DEFAULT"] = '{"conn_type": "spark", "host": "yarn", "extra": {"deploy-mode": "cluster"}}'
-
-from airflow.providers.apache.spark.hooks.spark_submit import SparkSubmitHook  # noqa: E402
+from airflow.providers.apache.spark.hooks.spark_submit import SparkSubmitHook
 
 jar, ledger = sys.argv[1:]
 hook = SparkSubmitHook(java_class="Steered", application_args=[ledger], conf={"spark.sparktune.job": "dag"})
