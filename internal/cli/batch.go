@@ -58,7 +58,9 @@ func (b *batch) tune(ctx context.Context) error {
 			return b.count(b.app.tune(ctx, request, b.asJSON))
 		})
 	}
-	if err = group.Wait(); b.all {
+	if err = group.Wait(); len(references) == 0 {
+		b.notify("no recorded job is waiting to be tuned; sparktune jobs gives each one's state")
+	} else if b.all {
 		b.notify(fmt.Sprintf("of %s worth tuning: %d improved, %d kept as they were, %d skipped, %d failed",
 			human.Count(len(references), "job"), b.improved, b.kept, b.skipped, b.failed))
 	}

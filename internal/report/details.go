@@ -153,7 +153,11 @@ func (d Details) writeHistory(p *page) {
 		if run.Waited >= 1 {
 			detail += " (after " + human.Seconds(run.Waited) + " in a queue)"
 		}
-		rows = append(rows, []string{run.Started.Local().Format(minute), string(run.Role), string(run.Outcome), human.Seconds(run.Seconds), detail})
+		took := ""
+		if run.Seconds > 0 {
+			took = human.Seconds(run.Seconds)
+		}
+		rows = append(rows, []string{run.Started.Local().Format(minute), string(run.Role), string(run.Outcome), took, detail})
 		output = cmp.Or(run.Output, output)
 	}
 	p.gap()
