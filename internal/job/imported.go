@@ -61,8 +61,8 @@ func (r Run) Absorb(logged Run) (Run, bool) {
 	case r.Outcome == Running: // its launcher will have the last word
 	case r.ClusterMode():
 		r.TimeByLog()
-	case r.Waited == 0 && r.Profile.Waited < r.Seconds:
-		r.Seconds, r.Waited = r.Seconds-r.Profile.Waited, r.Profile.Waited
+	case r.Waited == 0:
+		r.LeaveOutWait()
 	}
 	return r, true
 }

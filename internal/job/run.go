@@ -96,6 +96,13 @@ func (r *Run) TimeByLog() {
 	r.Seconds, r.Waited, r.OwnClock = r.Profile.Seconds, r.Profile.Waited, true
 }
 
+// LeaveOutWait takes the queue's time, as the log gives it, out of the launcher's.
+func (r *Run) LeaveOutWait() {
+	if r.Profile != nil && r.Profile.Waited < r.Seconds {
+		r.Seconds, r.Waited = r.Seconds-r.Profile.Waited, r.Profile.Waited
+	}
+}
+
 // SettleByLog gives an open run the outcome that its log shows, if any.
 func (r *Run) SettleByLog() {
 	if r.Open() && r.Profile != nil && (r.Profile.Outcome == Succeeded || r.Profile.Outcome == Failed) {

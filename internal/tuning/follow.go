@@ -208,9 +208,7 @@ func (f *follower) judgeClient(run *job.Run, end *ending, seen sight) {
 	default:
 		run.Outcome = job.Failed
 	}
-	if run.Profile != nil && run.Profile.Waited < run.Seconds {
-		run.Seconds, run.Waited = run.Seconds-run.Profile.Waited, run.Profile.Waited
-	}
+	run.LeaveOutWait()
 }
 
 // judgeOnCluster trusts the cluster first, then the launcher where its code means something, and then the log.

@@ -111,12 +111,12 @@ func (l *ledger) decide(kind job.DecisionKind, settings sparkconf.Settings, reas
 // tell shows the user what a ledger decided.
 func (s *Service) tell(l *ledger) {
 	for _, decision := range l.decided {
-		s.Notify(Headline(l.job.Name, decision))
+		s.Notify(headline(l.job.Name, decision))
 	}
 }
 
-// Headline is a decision on a job, as one sentence.
-func Headline(name string, decision job.Decision) string {
+// headline is a decision on a job, as one sentence.
+func headline(name string, decision job.Decision) string {
 	format := map[job.DecisionKind]string{
 		job.Began: "%s begins to learn", job.Promoted: "%s has proven settings", job.Kept: "%s keeps its settings", job.Ended: "the search of %s has ended",
 		job.Withdrew: "the tuned settings of %s are withdrawn", job.Renewed: "the tuned settings of %s apply again", job.Reopened: "%s is worth tuning again",

@@ -92,10 +92,7 @@ func (s *Service) Run(submission Submission, streams Streams) int {
 // a withdrawal is found out before any tuned setting is risked.
 func (p *production) consult(deadline time.Time) (err error) {
 	draft := *p.plan // The work may outlast its limit, and must then change nothing that the launch reads.
-	p.db, err = within(time.Until(deadline), func(ctx context.Context) (*store.Store, error) {
-		db, _, err := p.open(ctx)
-		return db, err
-	})
+	p.db, err = p.openWithin(time.Until(deadline))
 	var l *ledger
 	if db := p.db; err == nil {
 		l, err = within(time.Until(deadline), func(ctx context.Context) (*ledger, error) {
@@ -116,6 +113,13 @@ func (p *production) consult(deadline time.Time) (err error) {
 		p.unheard, p.run.Unstamped, p.run.Baseline, p.run.Code = true, true, p.slip.Job.Baseline, p.slip.Job.Code
 	}
 	return err
+}
+
+func (s *Service) openWithin(limit time.Duration) (*store.Store, error) {
+	return within(limit, func(ctx context.Context) (*store.Store, error) {
+		db, _, err := s.open(ctx)
+		return db, err
+	})
 }
 
 func storeFault(err error) error {
@@ -187,10 +191,7 @@ func (p *production) record(sl *slip, slipErr error) {
 	var l *ledger
 	var err error
 	if p.db == nil && !p.storeFailed {
-		p.db, err = within(reconnectLimit, func(ctx context.Context) (*store.Store, error) {
-			db, _, err := p.open(ctx)
-			return db, err
-		})
+		p.db, err = p.openWithin(reconnectLimit)
 	}
 	if db := p.db; err == nil && !p.storeFailed {
 		limit := recordLimit

@@ -74,7 +74,7 @@ func (s *Service) send(ctx context.Context, db *store.Store, address *url.URL, d
 		return err
 	}
 	// A chat would read a name such as <!channel> or @all as a command.
-	text := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b").Replace("sparktune: " + Headline(about.Name, decision))
+	text := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b").Replace("sparktune: " + headline(about.Name, decision))
 	body, _ := json.Marshal(notice{decision, about.Name, text})
 	transport, err := remote.Site{Getenv: s.Getenv}.Transport(ctx)
 	if err != nil {
