@@ -32,6 +32,10 @@ var volatile = sync.OnceValue(func() (p struct{ id, time, part *regexp.Regexp })
 // The patterns are slow and a script can be long, so they see only the phrases that hold digits.
 func maskVolatile(text string) string {
 	var masked strings.Builder
+	masked.Grow(len(text))
+	// A script names the same few dates again and again.
+	const mostSeen = 1024
+	seen := map[string]string{}
 	start, digits := 0, 0
 	for at := 0; at <= len(text); at++ {
 		if at < len(text) && !endsPhrase(text, at) {
@@ -40,7 +44,17 @@ func maskVolatile(text string) string {
 			}
 			continue
 		}
-		masked.WriteString(maskPhrase(text[start:at], digits))
+		phrase := text[start:at]
+		if digits > 0 {
+			result, known := seen[phrase]
+			if !known {
+				if result = maskPhrase(phrase, digits); len(seen) < mostSeen {
+					seen[phrase] = result
+				}
+			}
+			phrase = result
+		}
+		masked.WriteString(phrase)
 		masked.WriteString(text[at:min(at+1, len(text))])
 		start, digits = at+1, 0
 	}
@@ -49,10 +63,13 @@ func maskVolatile(text string) string {
 
 // endsPhrase is true of the separators that no pattern spans. A space may part a date from its time.
 func endsPhrase(text string, at int) bool {
-	if text[at] == ' ' {
+	switch text[at] {
+	case ' ':
 		return at == 0 || at+1 == len(text) || !isDigit(text[at-1]) || !isDigit(text[at+1])
+	case '(', ')', ',', ';', '\n':
+		return true
 	}
-	return strings.IndexByte("(),;\n", text[at]) >= 0
+	return false
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
@@ -61,7 +78,7 @@ func maskPhrase(text string, digits int) string {
 	if digits >= 4 && (len(text) >= 32 || strings.Contains(text, "_")) {
 		text = volatile().id.ReplaceAllString(text, "<id>")
 	}
-	if digits > 0 && strings.Contains(text, "=") {
+	if strings.Contains(text, "=") {
 		text = volatile().part.ReplaceAllString(text, "$1$2<n>")
 	}
 	if digits < 5 {

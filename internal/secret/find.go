@@ -87,7 +87,7 @@ func findInText(text string) []span {
 		}
 		name := text[start:end]
 		start = end
-		if end == len(text) || len(name) < 2 || !strings.ContainsRune(`=:'", \`+"`\t\n", rune(text[end])) || !mayBeName(name) || !IsName(name) {
+		if len(name) < 2 || !mayGiveValue(name, text[end:]) || !mayBeName(name) || !IsName(name) {
 			continue
 		}
 		value, ok := firstGroup(patterns().value.FindStringSubmatchIndex(text[end:]))
@@ -116,7 +116,15 @@ func lengthOfWord(text string) int {
 	return len(text)
 }
 
-// mayBeName and mayBeShaped are quick first looks: nearly all of a job's output holds no secret.
+// mayGiveValue, mayBeName and mayBeShaped are quick first looks: nearly all of a job's output holds no secret.
+func mayGiveValue(name, rest string) bool {
+	// Only a flag takes a bare word for its value.
+	if len(rest) < 2 || name[0] != '-' && rest[0] == ' ' && rest[1] != '-' && isNameByte(rest[1]) {
+		return false
+	}
+	return strings.ContainsRune(`=:'", \`+"`\t\n", rune(rest[0]))
+}
+
 func mayBeName(name string) bool {
 	return containsAny(strings.ToLower(name), "secret", "pass", "pw", "token", "credential", "key", "sig", "sas", "auth", "jwt", "cookie", "sk")
 }

@@ -32,7 +32,9 @@ var partitionSensitive = []string{
 
 // checkCalls doubts every function that is not one of Spark's own, and scripts run by TRANSFORM.
 func (a *analyzer) checkCalls(tokens []token) {
-	tokens = slices.DeleteFunc(slices.Clone(tokens), func(t token) bool { return t.kind == hint })
+	if isHint := func(t token) bool { return t.kind == hint }; slices.ContainsFunc(tokens, isHint) {
+		tokens = slices.DeleteFunc(slices.Clone(tokens), isHint)
+	}
 	closers := matchBrackets(tokens)
 	for i := 1; i < len(tokens); i++ {
 		before := tokens[i-1]

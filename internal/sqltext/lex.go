@@ -188,7 +188,8 @@ func split(text string) (statements []string, ambiguity string) {
 
 // tokenize stops at the first token past maxTokens.
 func tokenize(statement string) (tokens []token, ambiguity string) {
-	s := scanner{text: statement}
+	const bytesEach, usualTokens = 3, 256
+	s, tokens := scanner{text: statement}, make([]token, 0, min(len(statement)/bytesEach, usualTokens))
 	for t, more := s.next(); more && len(tokens) <= maxTokens; t, more = s.next() {
 		tokens = append(tokens, t)
 	}
