@@ -8,7 +8,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sparktune/sparktune/internal/human"
-	"github.com/sparktune/sparktune/internal/secret"
 )
 
 const eraseLine = "\r\x1b[K"
@@ -30,9 +29,7 @@ func (a *app) notify(line string) {
 	fmt.Fprintf(a.streams.Err, "%ssparktune: %s\n", clearLine, human.Line(line))
 }
 
-func (a *app) masked(text string) string {
-	return secret.NewMasker(a.service.Environ, a.args).Text(text)
-}
+func (a *app) masked(text string) string { return a.masker().Text(text) }
 
 func (a *app) warn(warnings []string) {
 	for _, warning := range warnings {

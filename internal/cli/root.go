@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sparktune/sparktune/internal/secret"
 	"github.com/sparktune/sparktune/internal/tuning"
 )
 
@@ -24,15 +26,16 @@ const (
 type app struct {
 	streams tuning.Streams
 	service *tuning.Service
-	// args is the command line, whose secrets no message may repeat.
-	args []string
+	// masker knows the secrets of the environment and the command line, which no message may repeat.
+	masker func() *secret.Masker
 	// exitCode is what a command that returned no error exits with.
 	exitCode int
 }
 
 // Main runs a command line and returns its exit code.
 func Main(args, environ []string, stdin, stdout, stderr *os.File) int {
-	a := &app{args: args, streams: tuning.Streams{In: stdin, Out: stdout, Err: stderr}}
+	a := &app{streams: tuning.Streams{In: stdin, Out: stdout, Err: stderr}}
+	a.masker = sync.OnceValue(func() *secret.Masker { return secret.NewMasker(environ, args) })
 	dir, _ := os.Getwd() // a job can run in a folder that has been deleted
 	a.service = &tuning.Service{Dir: dir, Environ: environ, Now: time.Now, Notify: a.notify}
 	if isLauncher(args[0]) {
