@@ -19,6 +19,7 @@ func TestBadInputGetsItsCauseAndRemedy(t *testing.T) {
 		{2, "sparktune tune", "name the command"},
 		{2, "sparktune run", "name the command"},
 		{2, "sparktune recommend", "name a job"},
+		{2, "sparktune tune nightly --runs 5", "give --job nightly"},
 		{2, "sparktune tume", "tune"},
 		{2, "sparktune tune --rums 3 -- spark-sql -e select", "--rums"},
 		{2, "sparktune tune --runs 0 -- spark-sql -e select", "--runs must be"},
@@ -81,6 +82,14 @@ func TestNamesCannotSteerTheTerminal(t *testing.T) {
 	u := newUser(t)
 	u.Run(line("run", []string{"spark-submit", "--name", "a\x1b[2Jb\nc", "etl.py", "\x1b[2J"})...)
 	if shown := u.Run("sparktune", "jobs").Stdout + u.Run("sparktune", "show", u.only().ID).Stdout; strings.Contains(shown, "\x1b") {
+		t.Errorf("it showed %q", shown)
+	}
+}
+
+func TestAJobWithoutALogIsNotSaidToHaveNothingToSave(t *testing.T) {
+	u := newUser(t)
+	u.Run(line("run", []string{"spark-submit", "--master", "yarn", "--deploy-mode", "cluster", "etl.py"})...)
+	if shown := u.Run("sparktune", "jobs").Stdout; !strings.Contains(shown, "no log") {
 		t.Errorf("it showed %q", shown)
 	}
 }

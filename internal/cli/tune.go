@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sparktune/sparktune/internal/human"
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/launch"
 	"github.com/sparktune/sparktune/internal/report"
@@ -63,6 +65,8 @@ After Ctrl-C, the same command resumes the search.`,
 			return usagef("--all takes every job; leave out --job and the command")
 		case *all && (request.RerunSafe != nil || request.SpaceFile != ""):
 			return usagef("--rerun-safe and --space are about one job; give them with --job")
+		case len(args) > 0 && command.ArgsLenAtDash() < 0 && !isLauncher(args[0]) && !strings.Contains(args[0], " "):
+			return usagef("to tune a recorded job, give --job %s; to tune a command, start it with -- spark-submit, spark-sql or beeline", human.Shorten(args[0], 60))
 		case len(args) > 0:
 			_, err = a.tune(command.Context(), request, *asJSON)
 			return err

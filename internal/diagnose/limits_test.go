@@ -167,3 +167,14 @@ func TestAShortNarrowStageCountsOnlyIfItIsMuchOfTheRun(t *testing.T) {
 		t.Error("it is reported in a long run, on half the slots, or with no rows to divide")
 	}
 }
+
+func TestASmallExecutorHasWholeCores(t *testing.T) {
+	for cpus, want := range map[string]string{"1": "3", "0.5": "2", "2": "6"} {
+		run := newRun("4.3.0", 1, settings{sparkconf.ExecutorCores: "16", sparkconf.TaskCPUs: cpus})
+		run.Executors[0].Cores = 16
+		run.then(0, 3, 60_000)
+		if got := Diagnose(run.Summary).Advice()[sparkconf.ExecutorCores]; got != want {
+			t.Errorf("three tasks of %s cores are given %q, want %s", cpus, got, want)
+		}
+	}
+}

@@ -30,8 +30,8 @@ type Job struct {
 	Failures    int `json:"failures"`
 	Withdrawals int `json:"withdrawals"`
 
-	lowerName            string
-	ranLately, suspended bool
+	lowerName                    string
+	ranLately, logged, suspended bool
 }
 
 func newJob(standing tuning.Standing) Job {
@@ -39,7 +39,7 @@ func newJob(standing tuning.Standing) Job {
 		ID: standing.Job.ID, Name: standing.Job.Name, Runs: standing.Runs, State: standing.State, LastRun: standing.LastRun.Truncate(time.Second),
 		Seconds: rounded(standing.Seconds), LikelySaving: inHours(standing.MonthlySaving), Imported: standing.Job.OnlyImported(),
 		Savings: newSavings(standing.Balance), Trend: rounded(standing.Trend), Failures: standing.RecentFailures, Withdrawals: standing.Withdrawals,
-		lowerName: strings.ToLower(standing.Job.Name), Speedup: standing.Speedup, ranLately: standing.RecentRuns > 0,
+		lowerName: strings.ToLower(standing.Job.Name), Speedup: standing.Speedup, ranLately: standing.RecentRuns > 0, logged: standing.Logged,
 		suspended: len(standing.Recommendations) > 0 && standing.Recommendations[0].Suspended,
 	}
 }
@@ -63,12 +63,7 @@ func (jobs Jobs) Text() string {
 	}
 	var rows [][]string
 	for _, j := range jobs {
-		var last, took, speedup, saving string
-		if j.State == tuning.Untuned && j.ranLately {
-			saving = "none seen"
-		} else if j.State == tuning.Untuned {
-			saving = "no scheduled run"
-		}
+		var last, took, speedup string
 		if !j.LastRun.IsZero() {
 			last = when(j.LastRun)
 		}
@@ -78,14 +73,25 @@ func (jobs Jobs) Text() string {
 		if j.Speedup != nil {
 			speedup = times(j.Speedup.Estimate)
 		}
-		if j.LikelySaving >= 0.1 {
-			saving = human.Number(j.LikelySaving) + " core-h a month"
-		} else if j.LikelySaving > 0 {
-			saving = "small"
-		}
-		rows = append(rows, []string{j.ID, human.Shorten(j.Name, 40), string(j.State), human.Number(j.Runs), last, took, speedup, saving})
+		rows = append(rows, []string{j.ID, human.Shorten(j.Name, 40), string(j.State), human.Number(j.Runs), last, took, speedup, j.savingInWords()})
 	}
 	var p textPage
 	p.table([]string{"Job", "Name", "State", ">Runs", "Last run", ">Time", ">Speed-up", ">Likely saving"}, rows)
 	return p.String()
+}
+
+func (j Job) savingInWords() string {
+	switch {
+	case j.LikelySaving >= 0.1:
+		return human.Number(j.LikelySaving) + " core-h a month"
+	case j.LikelySaving > 0:
+		return "small"
+	case j.State != tuning.Untuned:
+		return ""
+	case !j.ranLately:
+		return "no scheduled run"
+	case !j.logged:
+		return "no log"
+	}
+	return "none seen"
 }

@@ -23,8 +23,10 @@ type Overview struct {
 	LastRun time.Time
 	// Seconds is that of its latest successful run that was no experiment, and LikelySaving that of the latest with a log.
 	Seconds, LikelySaving float64
-	Searches              []job.Search
-	Recommendations       []job.Recommendation
+	// Logged is set when there is such a log.
+	Logged          bool
+	Searches        []job.Search
+	Recommendations []job.Recommendation
 }
 
 // Overviews returns every job.
@@ -104,7 +106,7 @@ func (s *Store) tallyRuns(ctx context.Context, now time.Time, condition string, 
 				&saved.Seconds, &saved.Cost, &spent.Seconds, &spent.Cost, new(sql.NullInt64), new(sql.NullInt64), &seconds, &saving)
 			tally.LastRun = time.UnixMilli(lastRun)
 			tally.Seconds = seconds.Float64
-			tally.LikelySaving = saving.Float64
+			tally.LikelySaving, tally.Logged = saving.Float64, saving.Valid
 			if before.Float64 > 0 {
 				tally.Trend = thisWeek.Float64 / before.Float64
 			}
