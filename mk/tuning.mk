@@ -15,10 +15,10 @@ $(PEERS)/optuna/ready:
 	$(@D)/bin/pip install --quiet optuna==5.1.0 greenlet
 	touch $@
 
-# SMAC and OpenBox need different versions of ConfigSpace.
+# SMAC and OpenBox need different versions of ConfigSpace, and OpenBox's old NumPy needs an old Python.
 $(PEERS)/smac/ready: PEER := smac==2.4.1
 $(PEERS)/openbox/ready: PEER := openbox==0.9.0
 $(PEERS)/%/ready:
-	$(PYTHON) -m venv $(@D)
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge pip python=3.11
 	$(@D)/bin/pip install --quiet $(PEER)
 	touch $@

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 	"github.com/sparktune/sparktune/internal/submit"
 )
@@ -34,18 +35,24 @@ func (l *lab) runCold(j benchJob, settings sparkconf.Settings) run {
 
 // coldTable checks that what was found in a warm JVM holds when everything starts afresh.
 func (l *lab) coldTable(r results) string {
-	defer l.alone()()
 	rows := [][]string{{"Job", "Baseline", "sparktune, 8 runs", "Best peer, 24 runs"}}
+	var colds []*sitting
 	for _, s := range r.sittings {
 		peer := r.bestPeer(r.under(s.objective), allRuns)
 		cold := &sitting{contest: s.contest, picks: []sparkconf.Settings{nil, s.picks[s.chosen[entry{ourTuner, 8}][0]], s.picks[s.chosen[peer][0]]}}
-		for range *coldRepeats {
-			cold.playRound(l.runCold)
-		}
+		l.play(cold, "cold", *coldRepeats, l.runCold)
+		colds = append(colds, cold)
 		rows = append(rows, []string{
-			fmt.Sprintf("`%s`, %s", s.name, s.objective), fmt.Sprintf("%.0f s", cold.rounds[0][0].Seconds),
+			s.heading(), fmt.Sprintf("%.0f s", cold.rounds[0][0].Seconds),
 			cold.logs([]int{1}, s.objective).String(), cold.logs([]int{2}, s.objective).String(),
 		})
+	}
+	timed := results{sittings: colds}.under(job.Time)
+	mean := func(pick int) string {
+		return across(timed, func(s *sitting) series { return s.logs([]int{pick}, job.Time) }).String()
+	}
+	if len(timed) > 0 {
+		rows = append(rows, []string{"Time: geometric mean", "", mean(1), mean(2)})
 	}
 	return markdown(rows)
 }

@@ -30,7 +30,13 @@ var (
 	pasted = defaults(twoCores).Merge(sparkconf.Settings{
 		sparkconf.ShufflePartitions: "64", sparkconf.DefaultParallelism: "16", sparkconf.Adaptive: "false", sparkconf.BroadcastThreshold: "-1",
 	})
-	oversized = defaults(onCluster).Merge(sparkconf.Settings{
+	// frugal was inherited from a cluster that was short of memory and disk: small tasks, tightly compressed.
+	frugal = defaults(twoCores).Merge(sparkconf.Settings{
+		sparkconf.ShufflePartitions: "32", sparkconf.BroadcastThreshold: "1m", sparkconf.CompressionCodec: "zstd",
+		sparkconf.AdvisorySize: "256k", sparkconf.MinPartitionSize: "64k", sparkconf.SplitSize: "2m",
+	})
+	unbroadcast = defaults(manySlots).Merge(sparkconf.Settings{sparkconf.BroadcastThreshold: "-1"})
+	oversized   = defaults(onCluster).Merge(sparkconf.Settings{
 		sparkconf.TotalCores: "32", sparkconf.ExecutorCores: "16", sparkconf.ExecutorMemory: "16g",
 	})
 	wellTuned = defaults(twoCores).Merge(sparkconf.Settings{
@@ -38,7 +44,7 @@ var (
 	})
 )
 
-// testJobs are run only to report. docs/search-benchmark.md says which of them the search has been changed for.
+// testJobs are run only to report.
 var testJobs = []benchJob{
 	{"tpch", pasted},
 	{"skewed_join", defaults(manySlots)},
@@ -46,7 +52,12 @@ var testJobs = []benchJob{
 	{"remote_report", oversized},
 	{"cohorts", defaults(twoCores)},
 	{"catalogue", defaults(manySlots)},
+	{"brand_affinity", frugal},
+	{"reconcile", oversized},
 }
+
+// untouched are the test jobs that played no part in the design. Take a job off this list before studying it.
+var untouched = []string{"tpch", "cohorts", "brand_affinity", "reconcile"}
 
 // developmentJobs are those to study. The peers are screened on the first two.
 var developmentJobs = []benchJob{
@@ -57,7 +68,7 @@ var developmentJobs = []benchJob{
 	{"small_files", defaults(twoCores)},
 	{"word_count", pasted},
 	{"python_udf", defaults(twoCores)},
-	{"hot_item", defaults(manySlots).Merge(sparkconf.Settings{sparkconf.BroadcastThreshold: "-1"})},
+	{"hot_item", unbroadcast},
 	{"star_join:tuned", wellTuned},
 	{"remote_etl", oversized},
 }
@@ -103,6 +114,9 @@ func (j benchJob) ownRanks(t *testing.T) (ranks []int) {
 type contest struct {
 	benchJob
 	objective job.Objective
+	// searched is run in the job's place while sparktune searches, and past fills the store beforehand. Both are optional.
+	searched string
+	past     func(l *lab, c contest, seed int, home string)
 }
 
 func (c contest) String() string { return c.name + "/" + string(c.objective) }
@@ -110,16 +124,20 @@ func (c contest) String() string { return c.name + "/" + string(c.objective) }
 // contests scores time on every job, and cost on the oversized ones.
 func contests(jobs []benchJob) (all []contest) {
 	for _, j := range jobs {
-		all = append(all, contest{j, job.Time})
+		all = append(all, contest{benchJob: j, objective: job.Time})
 		if j.onCluster() {
-			all = append(all, contest{j, job.Cost})
+			all = append(all, contest{benchJob: j, objective: job.Cost})
 		}
 	}
-	return slices.DeleteFunc(all, func(c contest) bool {
-		only := strings.Split(*onlyJobs, ",")
-		return *onlyJobs != "" && !slices.Contains(only, c.name) && !slices.Contains(only, c.String())
-	})
+	return slices.DeleteFunc(all, contest.leftOut)
 }
+
+func (c contest) leftOut() bool {
+	only := strings.Split(*onlyJobs, ",")
+	return *onlyJobs != "" && !slices.Contains(only, c.name) && !slices.Contains(only, c.String())
+}
+
+func (c contest) heading() string { return "`" + c.name + "`, " + string(c.objective) }
 
 func TestEveryTunerCanStartFromTheUsersSettings(t *testing.T) {
 	for _, j := range slices.Concat(testJobs, developmentJobs) {

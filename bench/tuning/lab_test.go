@@ -42,6 +42,8 @@ type lab struct {
 	baselines  map[string]run
 	optimisers map[string]*optimiser
 	binaries   map[string]string
+	// pasts holds the store that each contest's searches of a seed start from.
+	pasts map[string]string
 }
 
 // run is one launch.
@@ -70,7 +72,10 @@ func newLab(t *testing.T) *lab {
 	if *labDir == "" {
 		t.Skip("it runs real Spark for hours; use make bench-tuning")
 	}
-	l := &lab{t: t, dir: *labDir, spark: sparktest.Find(t, "4"), baselines: map[string]run{}, optimisers: map[string]*optimiser{}, binaries: map[string]string{}}
+	l := &lab{
+		t: t, dir: *labDir, spark: sparktest.Find(t, "4"),
+		baselines: map[string]run{}, optimisers: map[string]*optimiser{}, binaries: map[string]string{}, pasts: map[string]string{},
+	}
 	check(t, os.MkdirAll(l.dir, 0o755))
 	for _, name := range []string{"jobs.py", "tables.py"} {
 		check(t, os.WriteFile(l.path(name), must(os.ReadFile(filepath.Join("jobs", name)))(t), 0o644))

@@ -185,7 +185,7 @@ func screen(traceOf func(contest, peer) trace) map[peer]float64 {
 	scores, jobs := map[peer]float64{}, developmentJobs[:2]
 	for _, j := range jobs {
 		for _, p := range screened {
-			tr := traceOf(contest{j, job.Time}, p)
+			tr := traceOf(contest{benchJob: j, objective: job.Time}, p)
 			for _, after := range checkpoints {
 				scores[p] += tr.value(tr.best(after)) / float64(len(jobs)*len(checkpoints))
 			}

@@ -58,49 +58,68 @@ func (l *lab) ourSetup(c contest) string {
 }
 
 // ourTrace returns the latest such search that the lab holds.
-func (l *lab) ourTrace(c contest, tuner string, runs, seed int) (trace, bool) {
+func (l *lab) ourTrace(c contest, e entry, seed int) (trace, bool) {
 	setup := l.ourSetup(c)
 	for _, tr := range slices.Backward(readLines[trace](l.t, l.path(c.resultsFile()))) {
-		if tr.Tuner == tuner && tr.Objective == c.objective && tr.Allowed == runs && tr.Seed == seed && tr.Setup == setup {
+		if tr.Tuner == e.tuner && tr.Objective == c.objective && tr.Allowed == e.runs && tr.Seed == seed && tr.Setup == setup {
 			return tr, true
 		}
 	}
 	return trace{}, false
 }
 
-// tune makes one search, with an empty store, unless the lab holds it.
-func (l *lab) tune(c contest, tuner string, runs, seed int) {
-	if _, held := l.ourTrace(c, tuner, runs, seed); held {
+// tune makes one search, with a store of its own, unless the lab holds it.
+func (l *lab) tune(c contest, e entry, seed int) {
+	if _, held := l.ourTrace(c, e, seed); held {
 		return
 	}
-	l.binary(tuner)
+	l.binary(e.tuner)
 	defer l.alone()()
-	tr := trace{Tuner: tuner, Objective: c.objective, Seed: seed, Setup: l.ourSetup(c), Allowed: runs}
-	if tuner == explainTuner {
+	tr := trace{Tuner: e.tuner, Objective: c.objective, Seed: seed, Setup: l.ourSetup(c), Allowed: e.runs}
+	if e.tuner == explainTuner {
 		var advice struct{ Settings sparkconf.Settings }
 		tr.Baseline = l.run(c.benchJob, nil, 0)
-		l.sparktune(tuner, nil, &advice, "explain", "--json", tr.Baseline.log)
+		l.sparktune(e.tuner, nil, &advice, "explain", "--json", tr.Baseline.log)
 		tr.Pick, tr.Runs = advice.Settings, []run{tr.Baseline}
 	} else {
 		l.search(c, &tr)
 	}
 	appendLine(l.t, l.path(c.resultsFile()), tr)
-	l.t.Logf("%s, %s in %d runs, seed %d: %v", c, tuner, runs, seed, tr.Pick)
+	l.t.Logf("%s, %s in %d runs, seed %d: %v", c, e.tuner, e.runs, seed, tr.Pick)
+}
+
+// jobName sets a search's random numbers, which follow from it.
+func jobName(seed int) string { return fmt.Sprint("seed", seed) }
+
+// tuneIn runs sparktune tune with the store in home.
+func (l *lab) tuneIn(home string, c contest, e entry, name string) (result report.Tuning) {
+	files := l.t.TempDir()
+	check(l.t, os.Symlink(must(os.Executable())(l.t), files+"/spark-submit"))
+	args := []string{"tune", "--json", "--rerun-safe", "--job", name, "--runs", fmt.Sprint(e.runs), "--objective", string(c.objective)}
+	if e.tuner != "builtin" {
+		check(l.t, os.WriteFile(files+"/space.yml", []byte(c.spaceText(l.t)), 0o644))
+		args = append(args, "--space", files+"/space.yml")
+	}
+	l.sparktune(e.tuner, []string{"SPARKTUNE_HOME=" + home, driverVariable + "=" + string(l.driver(c.benchJob))}, &result,
+		slices.Concat(args, []string{"--", files + "/spark-submit"}, submit.Args(l.settings(c.benchJob)), []string{"jobs.py", cmp.Or(c.searched, c.function())})...)
+	return result
+}
+
+// newHome holds the contest's past, if it has one.
+func (l *lab) newHome(c contest, seed int) string {
+	home, key := l.t.TempDir(), fmt.Sprint(c, seed)
+	if c.past != nil {
+		if l.pasts[key] == "" {
+			l.pasts[key] = l.t.TempDir()
+			c.past(l, c, seed, l.pasts[key])
+		}
+		check(l.t, os.CopyFS(home, os.DirFS(l.pasts[key])))
+	}
+	return home
 }
 
 func (l *lab) search(c contest, tr *trace) {
-	home := l.t.TempDir()
-	check(l.t, os.Symlink(must(os.Executable())(l.t), home+"/spark-submit"))
-	// A search's random numbers follow from its job's name.
-	args := []string{"tune", "--json", "--rerun-safe", "--job", fmt.Sprint("seed", tr.Seed), "--runs", fmt.Sprint(tr.Allowed), "--objective", string(c.objective)}
-	if tr.Tuner != "builtin" {
-		check(l.t, os.WriteFile(home+"/space.yml", []byte(c.spaceText(l.t)), 0o644))
-		args = append(args, "--space", home+"/space.yml")
-	}
-	var result report.Tuning
-	l.sparktune(tr.Tuner, []string{"SPARKTUNE_HOME=" + home, driverVariable + "=" + string(l.driver(c.benchJob))}, &result,
-		slices.Concat(args, []string{"--", home + "/spark-submit"}, submit.Args(l.settings(c.benchJob)), []string{"jobs.py", c.function()})...)
-
+	result := l.tuneIn(l.newHome(c, tr.Seed), c, entry{tr.Tuner, tr.Allowed}, jobName(tr.Seed))
 	var own []run
 	for _, r := range result.Runs {
 		tr.Runs = append(tr.Runs, run{Settings: r.Settings, Role: r.Role, Outcome: r.Outcome, Seconds: r.Seconds, Cost: sparkconf.Cost(r.CoreSeconds, r.GiBSeconds)})
@@ -132,7 +151,7 @@ func (l *lab) tuneAll(jobs []benchJob) {
 	for seed := 1; seed <= *seeds; seed++ {
 		for _, c := range contests(jobs) {
 			for _, e := range entries(l.t) {
-				l.tune(c, e.tuner, e.runs, seed)
+				l.tune(c, e, seed)
 			}
 		}
 	}

@@ -51,13 +51,17 @@ func (r results) under(objective job.Objective) []*sitting {
 	return r.where(func(s *sitting) bool { return s.objective == objective })
 }
 
+func (r results) only(jobs []string) results {
+	return results{r.where(func(s *sitting) bool { return slices.Contains(jobs, s.name) }), r.peers}
+}
+
 func scored(e entry) func(*sitting) series { return func(s *sitting) series { return s.of(e) } }
 
 // table has a row for each tuner and number of runs, and a column for each contest.
 func (r results) table(ours []entry) string {
 	rows := [][]string{{"Tuner", "Runs"}}
 	for _, s := range r.sittings {
-		rows[0] = append(rows[0], fmt.Sprintf("`%s`, %s", s.name, s.objective))
+		rows[0] = append(rows[0], s.heading())
 	}
 	rows[0] = append(rows[0], "Time: geometric mean", "Spark time", "Bad trials")
 	row := func(name, runs string, of func(*sitting) series, rest ...string) {
@@ -78,8 +82,7 @@ func (r results) table(ours []entry) string {
 		}
 	}
 	for _, e := range all {
-		bad, trials := badTrials(r.sittings, e)
-		row(e.tuner, fmt.Sprint(e.runs), scored(e), fmt.Sprintf("%.1f", spent(r.sittings, e)), fmt.Sprintf("%d of %d", bad, trials))
+		row(e.tuner, fmt.Sprint(e.runs), scored(e), fmt.Sprintf("%.1f", spent(r.sittings, e)), badTrialsCell(r.sittings, e))
 	}
 	row("best known", "", (*sitting).bestKnown, "", "")
 	return markdown(rows)
@@ -113,6 +116,11 @@ func badTrials(sittings []*sitting, e entry) (bad, trials int) {
 		}
 	}
 	return bad, trials
+}
+
+func badTrialsCell(sittings []*sitting, e entry) string {
+	bad, trials := badTrials(sittings, e)
+	return fmt.Sprintf("%d of %d", bad, trials)
 }
 
 // bestPeer is the one whose picks after so many runs did best on some contests.
@@ -165,7 +173,7 @@ func (r results) targets() string {
 	for _, s := range r.under(job.Cost) {
 		cost, time := s.of(ours), s.logs(s.chosen[ours], job.Time)
 		low, _ := time.interval()
-		add("An oversized job costs 60% less, in at most 10% more time", cost.mean() <= math.Log(0.4) && low <= allowedSlowdown, "cost %s, time %s", cost, time)
+		add("An oversized job costs 60% less, in at most 10% more time", cost.mean() <= math.Log(0.4) && low <= allowedSlowdown, "`%s`: cost %s, time %s", s.name, cost, time)
 	}
 	return markdown(rows)
 }

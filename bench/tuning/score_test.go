@@ -25,9 +25,10 @@ type sitting struct {
 	traces map[entry][]trace
 }
 
-// gather collects what every tuner would recommend. It reports false if a search has yet to be made.
-func (l *lab) gather(c contest, peers []peer) (s *sitting, whole bool) {
-	s = &sitting{contest: c, picks: []sparkconf.Settings{nil}, chosen: map[entry][]int{}, traces: map[entry][]trace{}}
+// gather collects what every tuner would recommend.
+func (l *lab) gather(c contest, peers []peer, ours []entry) *sitting {
+	const lacking = "%s lacks a search by %s; run the whole benchmark first"
+	s := &sitting{contest: c, picks: []sparkconf.Settings{nil}, chosen: map[entry][]int{}, traces: map[entry][]trace{}}
 	add := func(e entry, tr trace, pick sparkconf.Settings) {
 		at := slices.IndexFunc(s.picks, func(other sparkconf.Settings) bool { return maps.Equal(other, pick) })
 		if at < 0 {
@@ -39,52 +40,51 @@ func (l *lab) gather(c contest, peers []peer) (s *sitting, whole bool) {
 		for _, p := range peers {
 			tr, kept := c.peerTrace(l.t, p, seed)
 			if !kept {
-				return nil, false
+				l.t.Fatalf(lacking, c, p)
 			}
 			for _, after := range checkpoints {
 				add(entry{p.String(), after}, tr, c.at(l.t, tr.best(after).Ranks))
 			}
 		}
-		for _, e := range entries(l.t) {
-			tr, held := l.ourTrace(c, e.tuner, e.runs, seed)
+		for _, e := range ours {
+			tr, held := l.ourTrace(c, e, seed)
 			if !held {
-				return nil, false
+				l.t.Fatalf(lacking, c, e.tuner)
 			}
 			add(e, tr, tr.Pick)
 		}
 	}
-	return s, true
+	return s
 }
 
-// score keeps the rounds that the lab holds of the same picks.
 func (l *lab) score(s *sitting) {
+	l.play(s, "scores", *repeats, func(j benchJob, pick sparkconf.Settings) run { return l.run(j, pick, 0) })
+}
+
+// play gives a sitting its rounds, starting with those that a folder of the lab holds of the same picks.
+// Each has a fresh order, so that a change in the machine's speed falls on all picks alike.
+func (l *lab) play(s *sitting, folder string, rounds int, launch func(benchJob, sparkconf.Settings) run) {
 	type round struct {
 		Picks string `json:"picks"`
 		Runs  []run  `json:"runs"`
 	}
-	file, digest := l.path("scores", s.name+".jsonl"), job.Digest([]any{s.setup(l.t), s.picks})
+	file, digest := l.path(folder, s.name+".jsonl"), job.Digest([]any{s.setup(l.t), s.picks})
 	for _, r := range readLines[round](l.t, file) {
-		if r.Picks == digest && len(s.rounds) < *repeats {
+		if r.Picks == digest && len(s.rounds) < rounds {
 			s.rounds = append(s.rounds, r.Runs)
 		}
 	}
-	if len(s.rounds) < *repeats {
+	if len(s.rounds) < rounds {
 		defer l.alone()()
 	}
-	for len(s.rounds) < *repeats {
-		runs := s.playRound(func(j benchJob, pick sparkconf.Settings) run { return l.run(j, pick, 0) })
+	for len(s.rounds) < rounds {
+		runs := make([]run, len(s.picks))
+		for _, at := range rand.New(rand.NewPCG(uint64(len(s.rounds)), 0)).Perm(len(runs)) {
+			runs[at] = launch(s.benchJob, s.picks[at])
+		}
+		s.rounds = append(s.rounds, runs)
 		appendLine(l.t, file, round{digest, runs})
 	}
-}
-
-// playRound runs the picks in a fresh order, so that a change in the machine's speed falls on all alike.
-func (s *sitting) playRound(launch func(benchJob, sparkconf.Settings) run) []run {
-	runs := make([]run, len(s.picks))
-	for _, at := range rand.New(rand.NewPCG(uint64(len(s.rounds)), 0)).Perm(len(runs)) {
-		runs[at] = launch(s.benchJob, s.picks[at])
-	}
-	s.rounds = append(s.rounds, runs)
-	return runs
 }
 
 // logs gives, for each round, the mean logarithm of some picks' measure over the baseline's.
@@ -118,10 +118,7 @@ func (s *sitting) bestKnown() series {
 
 func (l *lab) scoreAll(jobs []benchJob, peers []peer) (sittings []*sitting) {
 	for _, c := range contests(jobs) {
-		s, whole := l.gather(c, peers)
-		if !whole {
-			l.t.Fatalf("%s lacks some searches; run the whole benchmark first", c)
-		}
+		s := l.gather(c, peers, entries(l.t))
 		l.score(s)
 		sittings = append(sittings, s)
 	}
@@ -134,6 +131,7 @@ func TestScore(t *testing.T) {
 	peers := l.finalists()
 	results := results{l.scoreAll(testJobs, peers), peers}
 	l.publish("report.md", l.screenTable()+results.table(entries(t))+results.targets())
+	l.publish("untouched.md", results.only(untouched).targets())
 	l.publish("convergence.svg", results.plot(entries(t)))
 	if *coldRepeats > 0 {
 		l.publish("cold.md", l.coldTable(results))

@@ -15,8 +15,8 @@ import (
 func TestThinking(t *testing.T) {
 	l := newLab(t)
 	defer l.alone()()
-	c, gp := contest{developmentJobs[0], job.Time}, peer{"gp", 3}
-	tr := trace{Objective: job.Time, Baseline: l.baseline(c.benchJob)}
+	c, gp := developmentJobs[0], peer{"gp", 3}
+	tr := trace{Objective: job.Time, Baseline: l.baseline(c)}
 	problem := search.Problem{
 		Conf: sparkconf.Conf{Values: c.own, Version: 40100}, Space: c.space(t), Goal: job.Goal{Objective: job.Time, Runs: job.MaxRuns},
 	}
@@ -29,7 +29,7 @@ func TestThinking(t *testing.T) {
 			}
 			ours, theirs = ours+time.Since(began), theirs+think
 		}
-		r := l.run(c.benchJob, c.at(t, ranks), 0)
+		r := l.run(c, c.at(t, ranks), 0)
 		recorded := job.Run{ID: job.NewID(), SearchID: "s", Role: job.Trial, Settings: c.at(t, ranks), Outcome: r.Outcome, Seconds: r.Seconds}
 		if r.Outcome == job.Succeeded {
 			recorded.Profile = l.profile(r.log)

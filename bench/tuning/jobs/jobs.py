@@ -1,7 +1,9 @@
 """The benchmark's jobs. None sets a Spark key or a partition count that a setting could decide."""
 
+import random
 import sys
 from operator import add, itemgetter
+from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import expr, udf
@@ -16,7 +18,7 @@ def drain(rows: DataFrame) -> None:
     rows.write.format("noop").mode("overwrite").save()
 
 
-def remote(key: str, every: int, milliseconds: int) -> str:
+def remote(key: str, every: int, milliseconds: int | str) -> str:
     """SQL that waits on one row in so many, as a remote call does, so that two cores can stand for many."""
     sleep = f"reflect('java.lang.Thread', 'sleep', cast({milliseconds} as bigint))"
     return f"if(pmod({key}, {every}) = 0, {sleep}, '')"
@@ -82,6 +84,35 @@ def catalogue(spark: SparkSession) -> None:
     drain(brands.selectExpr("headline", remote("brand + size", 1, 3)))
 
 
+def brand_affinity(spark: SparkSession) -> None:
+    """Pairs up each shopper's purchases, and keeps the five brands most often bought after each brand."""
+    view(spark, "sales", "items")
+    spark.sql("select shopper, sold, brand from sales join items using (item)").createTempView("bought")
+    drain(
+        spark.sql("""
+        with pairs as (
+            select earlier.brand, later.brand as next_brand, count(*) as times
+            from bought earlier join bought later
+            on earlier.shopper = later.shopper and earlier.sold < later.sold group by all)
+        select * from (
+            select *, row_number() over (partition by brand order by times desc, next_brand) as place
+            from pairs)
+        where place <= 5""")
+    )
+
+
+def reconcile(spark: SparkSession) -> None:
+    """Fetches many ledger pages and a few slow bank statements at once, and posts their differences."""
+    ledger = spark.range(0, 240, 1, 24).selectExpr(
+        "id as payment", f"id % 97 + length({remote('id', 10, 450)}) as booked"
+    )
+    banks = spark.range(0, 240, 1, 4).selectExpr(
+        "id as payment", f"id % 89 + length({remote('id', 60, 900)}) as settled"
+    )
+    matched = ledger.join(banks, "payment", "full")
+    drain(matched.selectExpr("payment", "booked - settled as difference", remote("payment", 20, 50)))
+
+
 def star_join(spark: SparkSession) -> None:
     """A query in the manner of TPC-DS: one fact table and three dimensions."""
     view(spark, "sales", "items", "shoppers", "stores")
@@ -140,7 +171,19 @@ def enrich(spark: SparkSession) -> None:
 
 def hot_item(spark: SparkSession) -> None:
     """One sale in six is of the same item, and each is priced remotely once it has been joined."""
-    view(spark, "sales", "items")
+    view(spark, "sales")
+    price_sales(spark)
+
+
+def hot_item_varying(spark: SparkSession) -> None:
+    """Like hot_item, but each run has from half to all of the sales."""
+    files = sorted(str(file) for file in Path("data/sales").glob("*.parquet"))
+    spark.read.parquet(*files[: random.randint(len(files) // 2, len(files))]).createTempView("sales")
+    price_sales(spark)
+
+
+def price_sales(spark: SparkSession) -> None:
+    view(spark, "items")
     spark.sql("select if(store % 6 = 0, 7, item) as item, shopper from sales").createTempView("sold")
     price = remote("shopper + brand", 200, 3)
     drain(spark.sql(f"select description, {price} from sold left join items using (item)"))
@@ -151,6 +194,28 @@ def remote_etl(spark: SparkSession) -> None:
     pieces = spark.range(0, 12, 1, 12).selectExpr("id % 4 as kind", f"{remote('id', 5, 700)} as slow")
     loaded = pieces.selectExpr("kind", f"length(slow) + length({remote('kind', 1, 300)}) as size")
     drain(loaded.groupBy("kind").sum("size").selectExpr(remote("kind", 1, 200)))
+
+
+def throttled(spark: SparkSession) -> None:
+    """Like enrich, but each task queues for its connection, so that many are worse than a few."""
+    view(spark, "links")
+    pages = spark.sql("select source, count(*) as links from links group by all")
+    queue = remote("monotonically_increasing_id()", 2**33, "600 * spark_partition_id()")
+    drain(pages.selectExpr("source", queue, remote("source + links", 25, 3)))
+
+
+def regional_sales(spark: SparkSession) -> None:
+    """A sibling of star_join."""
+    view(spark, "sales", "shoppers", "stores")
+    spark.sql("""
+        select region, state, year(sold), count(distinct item), avg(price)
+        from sales join shoppers using (shopper) join stores using (store) group by all""").collect()
+
+
+def remote_documents(spark: SparkSession) -> None:
+    """Each task holds a large document while it waits, in memory that Spark does not count."""
+    document = "repeat('x', cast(150000000 + id as int))"
+    drain(spark.range(0, 8, 1, 8).selectExpr(f"substr({document}, 1 + length({remote('id', 1, 1500)}), 1)"))
 
 
 if __name__ == "__main__":
