@@ -11,12 +11,12 @@ import (
 )
 
 func (d *Diagnosis) idleExecutors() []Finding {
-	const idleLimit, toleratedSlowdown, leastSaving, largeExecutor = 0.5, 1.08, 0.2, 8
+	const toleratedSlowdown, leastSaving, largeExecutor = 1.08, 0.2, 8
 	key, executors := d.Conf.CountKey(), d.Usage.Granted.Executors
 	// A job that is short of tasks needs more of those, and one that is short of cache needs the memory.
 	needsThem := d.found(cacheRule) || d.OutOfMemory() ||
 		slices.ContainsFunc(d.Findings, func(f Finding) bool { return (f.Rule == tooFewTasksRule || f.Rule == skewRule) && len(f.Settings) > 0 })
-	if executors < 1 || d.Usage.IdleShare() < idleLimit || needsThem || !d.scalable() {
+	if executors < 1 || d.Usage.IdleShare() < leastSaving || needsThem || !d.scalable() {
 		return nil
 	}
 	forCaches := 2 * d.cachedBytes() / (d.layout.TaskBytes * d.slotsEach())

@@ -178,3 +178,11 @@ func TestASmallExecutorHasWholeCores(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExecutorThatIsNotNeededIsFoundOnABusyRun(t *testing.T) {
+	run := newRun("3.5.1", 3, nil)
+	run.then(0, 8, 60_000)
+	d := Diagnose(run.Summary)
+	wantOnly(t, d, idleExecutorsRule, "fewer executors")
+	wantAdvice(t, d, settings{sparkconf.ExecutorInstances: "2"})
+}
