@@ -110,7 +110,7 @@ func TestAKeyThatChangesResultsIsRefusedInASpaceFile(t *testing.T) {
 func TestAKeyThatTheJobOverridesIsNotRecommended(t *testing.T) {
 	fixed := sparkconf.Settings{sparkconf.ShufflePartitions: "64"}
 	u := newUser(t, act{If: tuned, Overrides: fixed}, act{Sleep: slow, Overrides: fixed})
-	result := u.expect(0, "the job sets it itself", line("tune --json --space space.yml", query))
+	result := u.expect(0, "set by the job itself", line("tune --json --space space.yml", query))
 	if decode[report.Tuning](u, result.Stdout).Recommended != nil {
 		t.Errorf("the result is %s", result.Stdout)
 	}

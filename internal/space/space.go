@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sparktune/sparktune/internal/sparkconf"
 )
@@ -60,34 +61,45 @@ type Limits struct {
 	NoExecutors bool
 }
 
-// Restrict drops the keys that cannot or must not change for a job, and says why for each.
+// Restrict drops the keys that cannot or must not change for a job, and says why, once for each reason.
 func (s Space) Restrict(conf sparkconf.Conf, limits Limits) (kept Space, dropped []string) {
 	kept.File = s.File
+	var reasons []string
+	keysFor := map[string][]string{}
 	for _, param := range s.Params {
 		key := param.Describe()
 		var reason string
 		switch {
 		case !key.ExistsIn(conf.Version) && conf.Version == 0:
-			reason = fmt.Sprintf("Spark %s removed it, and this Spark's version is unknown", key.Removed)
+			reason = fmt.Sprintf("removed in Spark %s, and this Spark's version is unknown", key.Removed)
 		case !key.ExistsIn(conf.Version):
-			reason = fmt.Sprintf("this Spark (version %s) does not have it", conf.Version)
+			reason = fmt.Sprintf("not in this Spark, version %s", conf.Version)
 		case slices.Contains(limits.SetByJob, param.Key):
-			reason = "the job sets it itself"
+			reason = "set by the job itself"
 		case slices.Contains(limits.Pinned, param.Key):
-			reason = "it is pinned"
+			reason = "pinned"
 		case conf.Locked(param.Key) != "":
 			reason = conf.Locked(param.Key)
 		case limits.SharedEngine && !sparkconf.SessionCanSet(param.Key, conf.Version):
-			reason = "a session cannot change it on a shared engine"
+			reason = "fixed on a shared engine"
 		case limits.NoExecutors && sparkconf.SizesExecutors(param.Key):
 			reason = "local mode starts no executors"
 		case key.Role == sparkconf.Partitioning && limits.Partitioning != "":
-			reason = "it affects partitioning, and " + limits.Partitioning
+			reason = "partitioning must not change, since " + limits.Partitioning
 		default:
 			kept.Params = append(kept.Params, param)
 			continue
 		}
-		dropped = append(dropped, param.Key+" stays as it is: "+reason)
+		if keysFor[reason] = append(keysFor[reason], param.Key); len(keysFor[reason]) == 1 {
+			reasons = append(reasons, reason)
+		}
+	}
+	for _, reason := range reasons {
+		if keys := keysFor[reason]; len(keys) == 1 {
+			dropped = append(dropped, keys[0]+" stays as it is: "+reason)
+		} else {
+			dropped = append(dropped, fmt.Sprintf("%d keys stay as they are: %s (%s)", len(keys), reason, strings.Join(keys, ", ")))
+		}
 	}
 	return kept, dropped
 }

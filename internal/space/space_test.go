@@ -158,7 +158,8 @@ func TestRestrictSaysWhyAKeyStays(t *testing.T) {
 		all.Params = append(all.Params, Param{Key: key, Choices: []string{"false", "true"}})
 	}
 	kept, dropped := all.Restrict(sparkconf.Conf{Version: 40100}, Limits{Partitioning: "it samples", SetByJob: []string{sparkconf.CompressCachedTables}})
-	if !slices.Equal(kept.Keys(), []string{sparkconf.OffHeapEnabled}) || len(dropped) != 4 || !strings.Contains(dropped[0], "version 4.1.0") {
+	if !slices.Equal(kept.Keys(), []string{sparkconf.OffHeapEnabled}) || len(dropped) != 3 || !strings.Contains(dropped[0], "version 4.1.0") ||
+		!strings.HasSuffix(dropped[2], "it samples (spark.sql.adaptive.enabled, spark.vendor.flag)") {
 		t.Errorf("it kept %v, and said %q", kept.Keys(), dropped)
 	}
 	if kept, _ = all.Restrict(sparkconf.Conf{Version: 30500}, Limits{}); len(kept.Params) != len(all.Params) {
