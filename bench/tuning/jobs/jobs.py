@@ -1,12 +1,15 @@
 """The benchmark's jobs. None sets a Spark key or a partition count that a setting could decide."""
 
-import random
 import sys
+from itertools import cycle
 from operator import add, itemgetter
 from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import expr, udf
+
+# How many of the six files of sales there are on successive nights.
+NIGHTS = cycle([6, 3, 5, 4, 3, 6, 4])
 
 
 def view(spark: SparkSession, *names: str) -> None:
@@ -178,7 +181,7 @@ def hot_item(spark: SparkSession) -> None:
 def hot_item_varying(spark: SparkSession) -> None:
     """Like hot_item, but each run has from half to all of the sales."""
     files = sorted(str(file) for file in Path("data/sales").glob("*.parquet"))
-    spark.read.parquet(*files[: random.randint(len(files) // 2, len(files))]).createTempView("sales")
+    spark.read.parquet(*files[: next(NIGHTS)]).createTempView("sales")
     price_sales(spark)
 
 
@@ -197,11 +200,11 @@ def remote_etl(spark: SparkSession) -> None:
 
 
 def throttled(spark: SparkSession) -> None:
-    """Like enrich, but each task queues for its connection, so that many are worse than a few."""
+    """Like enrich, but the service answers each further task more slowly, so that many are worse than a few."""
     view(spark, "links")
     pages = spark.sql("select source, count(*) as links from links group by all")
-    queue = remote("monotonically_increasing_id()", 2**33, "600 * spark_partition_id()")
-    drain(pages.selectExpr("source", queue, remote("source + links", 25, 3)))
+    task = "cast(reflect('org.apache.spark.TaskContext', 'getPartitionId') as int)"
+    drain(pages.selectExpr("source", remote("source + links", 25, f"3 + 0.7 * pow({task}, 2)")))
 
 
 def regional_sales(spark: SparkSession) -> None:
