@@ -150,6 +150,15 @@ func (r results) targets() string {
 			low, _ := against(s).interval()
 			return low > 1.05
 		}), "at worst %s, on `%s`", against(worst), worst.name)
+		if objective == job.Cost {
+			unlimited := func(p peer) series {
+				return across(sittings, func(s *sitting) series { return s.logs(s.chosen[entry{p.String(), allRuns}], job.Cost) })
+			}
+			cheapest := slices.MinFunc(r.peers, func(a, b peer) int { return cmp.Compare(unlimited(a).mean(), unlimited(b).mean()) })
+			ratio := across(sittings, scored(ours)).over(unlimited(cheapest))
+			low, _ := ratio.interval()
+			add("... and match it if its picks may take any time", low <= 1, "%s of %s's", ratio, cheapest)
+		}
 		share := spent(sittings, ours) / spent(sittings, best)
 		add("... in at most 35% of its Spark time", share <= 0.35, "%s", percent(share))
 	}

@@ -103,18 +103,32 @@ func (s *sitting) logs(picks []int, objective job.Objective) series {
 	return logs
 }
 
-func (s *sitting) of(e entry) series { return s.logs(s.chosen[e], s.objective) }
+// of scores an entry. A pick that overruns has not met the cost objective, and counts as the best that has.
+func (s *sitting) of(e entry) series {
+	picks := slices.Clone(s.chosen[e])
+	for i, at := range picks {
+		if s.objective == job.Cost && s.overruns(at) && s.logs([]int{at}, job.Cost).mean() < s.bestKnown().mean() {
+			picks[i] = s.bestPick()
+		}
+	}
+	return s.logs(picks, s.objective)
+}
 
-// bestKnown is the best of all the picks, among those that keep to the time that the cost objective allows.
-func (s *sitting) bestKnown() series {
-	best := s.logs([]int{0}, s.objective)
+func (s *sitting) overruns(pick int) bool {
+	return s.logs([]int{pick}, job.Time).mean() > math.Log(allowedSlowdown)
+}
+
+// bestPick is the best of those that keep to the time that the cost objective allows.
+func (s *sitting) bestPick() (best int) {
 	for at := range s.picks {
-		if logs := s.logs([]int{at}, s.objective); logs.mean() < best.mean() && s.logs([]int{at}, job.Time).mean() <= math.Log(allowedSlowdown) {
-			best = logs
+		if s.logs([]int{at}, s.objective).mean() < s.logs([]int{best}, s.objective).mean() && !s.overruns(at) {
+			best = at
 		}
 	}
 	return best
 }
+
+func (s *sitting) bestKnown() series { return s.logs([]int{s.bestPick()}, s.objective) }
 
 func (l *lab) scoreAll(jobs []benchJob, peers []peer) (sittings []*sitting) {
 	for _, c := range contests(jobs) {

@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/sparktune/sparktune/internal/sparkconf"
 )
 
 // series is the logarithm of a ratio in each round of a sitting.
@@ -44,5 +46,18 @@ func TestAChangeInTheMachinesSpeedBetweenRoundsCancels(t *testing.T) {
 	}
 	if got := s.of(entry{"a", 8}).String(); got != "0.25 (0.25–0.25)" {
 		t.Errorf("a half and an eighth make %s", got)
+	}
+}
+
+func TestAPickThatOverrunsIsNoCheaperThanTheBestThatDoesNot(t *testing.T) {
+	slow, dear := entry{"slow", 8}, entry{"slow and dear", 8}
+	s := &sitting{objective: "cost", picks: make([]sparkconf.Settings, 4), chosen: map[entry][]int{slow: {2}, dear: {3}}}
+	var runs []run
+	for _, measures := range [][2]float64{{10, 100}, {10, 50}, {12, 25}, {12, 80}} {
+		runs = append(runs, run{Outcome: "succeeded", Seconds: measures[0], Cost: measures[1]})
+	}
+	s.rounds = [][]run{runs, runs}
+	if got := fmt.Sprint(s.of(slow), s.of(dear)); got != "0.50 (0.50–0.50) 0.80 (0.80–0.80)" {
+		t.Errorf("they score %s", got)
 	}
 }

@@ -204,7 +204,8 @@ def throttled(spark: SparkSession) -> None:
     view(spark, "links")
     pages = spark.sql("select source, count(*) as links from links group by all")
     task = "cast(reflect('org.apache.spark.TaskContext', 'getPartitionId') as int)"
-    drain(pages.selectExpr("source", remote("source + links", 25, f"3 + 0.7 * pow({task}, 2)")))
+    call = remote("source + links", 25, f"3 + 0.7 * pow({task}, 2)")
+    pages.selectExpr(f"max(length({call}))").collect()
 
 
 def regional_sales(spark: SparkSession) -> None:
