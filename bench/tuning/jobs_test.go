@@ -57,7 +57,7 @@ var testJobs = []benchJob{
 }
 
 // untouched are the test jobs that played no part in the design. Take a job off this list before studying it.
-var untouched = []string{"tpch", "cohorts", "brand_affinity", "reconcile"}
+var untouched = []string{"tpch", "cohorts", "brand_affinity"}
 
 // developmentJobs are those to study. The peers are screened on the first two.
 var developmentJobs = []benchJob{

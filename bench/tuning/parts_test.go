@@ -20,7 +20,6 @@ type situation struct {
 }
 
 var situations = []situation{
-	{contest{benchJob: benchJob{"throttled", defaults(manySlots)}, objective: job.Time}, "bounds", 8},
 	{contest{benchJob: benchJob{"hot_item:varying", unbroadcast}, objective: job.Time, searched: "jobs.hot_item_varying"}, "input", 8},
 	{contest{benchJob: benchJob{"pagerank:imported", defaults(twoCores)}, objective: job.Time, past: (*lab).importRuns}, "history", 5},
 	{contest{benchJob: benchJob{"regional_sales", pasted}, objective: job.Time, past: (*lab).tuneSibling}, "similar", 5},

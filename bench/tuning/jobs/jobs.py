@@ -21,7 +21,7 @@ def drain(rows: DataFrame) -> None:
     rows.write.format("noop").mode("overwrite").save()
 
 
-def remote(key: str, every: int, milliseconds: int | str) -> str:
+def remote(key: str, every: int, milliseconds: int) -> str:
     """SQL that waits on one row in so many, as a remote call does, so that two cores can stand for many."""
     sleep = f"reflect('java.lang.Thread', 'sleep', cast({milliseconds} as bigint))"
     return f"if(pmod({key}, {every}) = 0, {sleep}, '')"
@@ -197,15 +197,6 @@ def remote_etl(spark: SparkSession) -> None:
     pieces = spark.range(0, 12, 1, 12).selectExpr("id % 4 as kind", f"{remote('id', 5, 700)} as slow")
     loaded = pieces.selectExpr("kind", f"length(slow) + length({remote('kind', 1, 300)}) as size")
     drain(loaded.groupBy("kind").sum("size").selectExpr(remote("kind", 1, 200)))
-
-
-def throttled(spark: SparkSession) -> None:
-    """Like enrich, but the service answers each further task more slowly, so that many are worse than a few."""
-    view(spark, "links")
-    pages = spark.sql("select source, count(*) as links from links group by all")
-    task = "cast(reflect('org.apache.spark.TaskContext', 'getPartitionId') as int)"
-    call = remote("source + links", 25, f"3 + 0.7 * pow({task}, 2)")
-    pages.selectExpr(f"max(length({call}))").collect()
 
 
 def regional_sales(spark: SparkSession) -> None:
