@@ -210,7 +210,7 @@ func overviewsLeaveExperimentsAndFailuresOutOfTheSaving(f fixture) {
 
 	want := []Overview{{
 		Job: busy, Runs: 5, RecentRuns: 3, RecentFailures: 1, Trend: 1.5, Balance: saved.Plus(saved).Plus(spent),
-		LastRun: failed.Started, Seconds: 90, LikelySaving: 50,
+		LastRun: failed.Started, Seconds: 90, LikelySaving: 50, Logged: true,
 		Searches: []job.Search{search}, Recommendations: []job.Recommendation{recommendation},
 	}, {Job: idle}}
 	f.equal("all", must(f.Overviews(f.Context(), noon)), want)
