@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
@@ -29,13 +28,13 @@ var situations = []situation{
 // importRuns gives the job a past: the logs of runs with settings chosen at random.
 func (l *lab) importRuns(c contest, seed int, home string) {
 	const runs = 8
-	random, limit := rand.New(rand.NewPCG(uint64(seed), 0)), time.Duration(timeCap*l.baseline(c.benchJob).Seconds*float64(time.Second))
+	random, limit := rand.New(rand.NewPCG(uint64(seed), 0)), l.baseline(c.benchJob).limit()
 	for range runs {
 		var ranks []int
 		for _, size := range c.sizes(l.t) {
 			ranks = append(ranks, random.IntN(size))
 		}
-		if r := l.run(c.benchJob, c.at(l.t, ranks).Merge(sparkconf.Settings{"spark.sparktune.job": jobName(seed)}), limit); r.Outcome == job.Succeeded {
+		if r := l.run(c.benchJob, c.at(l.t, ranks).Merge(sparkconf.Settings{sparkconf.JobKey: jobName(seed)}), limit); r.Outcome == job.Succeeded {
 			l.sparktune(ourTuner, []string{"SPARKTUNE_HOME=" + home}, new(any), "import", "--json", r.log)
 		}
 	}
@@ -49,10 +48,7 @@ func (l *lab) tuneSibling(c contest, seed int, home string) {
 
 // TestParts writes parts.md in the lab. Both forms of a search start from the same past.
 func TestParts(t *testing.T) {
-	l := newLab(t)
-	if !*develop {
-		t.Skip("it needs -develop")
-	}
+	l := newDevelopmentLab(t)
 	rows := [][]string{{"Part", "Job", "Runs", "Pick", "Without the part", "Spark time", "Bad trials"}}
 	for _, situation := range slices.DeleteFunc(slices.Clone(situations), func(s situation) bool { return s.leftOut() }) {
 		with, without := entry{ourTuner, situation.runs}, entry{"no-" + situation.part, situation.runs}

@@ -100,6 +100,9 @@ const (
 	timeCap, allowedSlowdown = 1.75, 1.1
 )
 
+// limit is when a trial is stopped, if this run is the baseline.
+func (r run) limit() time.Duration { return time.Duration(timeCap * r.Seconds * float64(time.Second)) }
+
 // value is what a peer is told of a run: the logarithm of the objective, and a penalty that grows as a cheap run overruns.
 func (tr trace) value(r run) float64 {
 	const overrunWeight = 10
@@ -168,7 +171,7 @@ func (l *lab) searchPeer(c contest, p peer, seed int) trace {
 	l.optimiser(p).search(l.t, p, seed, c.sizes(l.t), c.ownRanks(l.t), func(ranks []int, think time.Duration) float64 {
 		r, shared := made[fmt.Sprint(ranks)]
 		if delete(made, fmt.Sprint(ranks)); !shared {
-			r = l.run(c.benchJob, c.at(l.t, ranks), time.Duration(timeCap*tr.Baseline.Seconds*float64(time.Second)))
+			r = l.run(c.benchJob, c.at(l.t, ranks), tr.Baseline.limit())
 		}
 		r.Ranks, r.ThinkMs = ranks, think.Milliseconds()
 		tr.Runs = append(tr.Runs, r)

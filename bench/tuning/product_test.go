@@ -161,10 +161,12 @@ func TestSparktune(t *testing.T) { newLab(t).tuneAll(testJobs) }
 
 var develop = flag.Bool("develop", false, "run the development jobs")
 
-func TestDevelopment(t *testing.T) {
-	if l := newLab(t); *develop {
-		l.tuneAll(developmentJobs)
-		return
+func newDevelopmentLab(t *testing.T) *lab {
+	l := newLab(t)
+	if !*develop {
+		t.Skip("it needs -develop")
 	}
-	t.Skip("it needs -develop")
+	return l
 }
+
+func TestDevelopment(t *testing.T) { newDevelopmentLab(t).tuneAll(developmentJobs) }

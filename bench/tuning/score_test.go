@@ -154,9 +154,6 @@ func TestScore(t *testing.T) {
 
 // TestScoreDevelopment writes development.md in the lab.
 func TestScoreDevelopment(t *testing.T) {
-	if l := newLab(t); *develop {
-		l.publish("development.md", results{sittings: l.scoreAll(developmentJobs, nil)}.table(entries(t)))
-		return
-	}
-	t.Skip("it needs -develop")
+	l := newDevelopmentLab(t)
+	l.publish("development.md", results{sittings: l.scoreAll(developmentJobs, nil)}.table(entries(t)))
 }
