@@ -66,7 +66,7 @@ func splitWords(name string) []string {
 var patterns = sync.OnceValue(func() (p struct{ value, shaped *regexp.Regexp }) {
 	const quoted = `'((?:[^'\\]|\\.)+)'|"((?:[^"\\]|\\.)+)"|\\"([^"\\]+)\\"`
 	// What follows a name: =value, : value, a quoted value as in SQL's OPTIONS, or ,value) as Spark lists settings.
-	const closer, bare = `(?:\\?['"\x60])?`, `(?:(?:Bearer|Basic|Token) )?(\{[^}\n]*\}|[^\s&;'"]+)`
+	const closer, bare = `(?:\\?['"\x60])?`, `(?:(?:Bearer|Basic|Token) )?(\{[^}\n]*\}|[^\s&;'"]*)`
 	p.value = regexp.MustCompile(`^(?:` + closer + `\s*(?:=>|->|[=:])\s*(?:` + quoted + `|` + bare + `)|` + closer + `,?\s+(?:` + quoted + `)|,([^\s]+)\)(?m:$))`)
 	p.shaped = regexp.MustCompile(`://[^\s/@:]*:([^\s/]+|\d*[^\s\d/,][^\s@]*)@` + // a URL's password, as opposed to its port and path
 		`|https?://([^\s/@:]+)@|:([^\s:]+)@tcp\(` +
@@ -95,9 +95,15 @@ func findInText(text string) []span {
 			value = span{1, 1 + lengthOfWord(text[end+1:])}
 			ok = value.end > value.start && text[end+1] != '-'
 		}
-		if ok && !isSwitch(text[end+value.start:end+value.end]) {
-			found = append(found, span{end + value.start, end + value.end})
-			start = end + value.end
+		if !ok {
+			continue
+		}
+		// The text does not say whether an & or a ; ends the secret, so it is known both ways.
+		from, to := end+value.start, end+value.end
+		for _, to := range slices.Compact([]int{to, to + lengthOfTail(text[to:])}) {
+			if !isSwitch(text[from:to]) {
+				found, start = append(found, span{from, to}), to
+			}
 		}
 	}
 	if mayBeShaped(text) {
@@ -107,6 +113,25 @@ func findInText(text string) []span {
 		}
 	}
 	return found
+}
+
+// lengthOfTail measures what follows an & or a ; in a word, up to one that starts another name=value.
+func lengthOfTail(text string) (length int) {
+	for length < len(text) && (text[length] == '&' || text[length] == ';') {
+		part := text[length+1:]
+		if at := strings.IndexAny(part, "&;'\" \t\r\n"); at >= 0 {
+			part = part[:at]
+		}
+		if name, _, assigns := strings.Cut(part, "="); assigns && isPlainName(name) {
+			break
+		}
+		length += 1 + len(part)
+	}
+	return len(strings.TrimRight(text[:length], "&;"))
+}
+
+func isPlainName(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > '~' || !isNameByte(byte(r)) })
 }
 
 func lengthOfWord(text string) int {
@@ -162,7 +187,7 @@ func findInArg(previous, arg string) []span {
 	// The second round reads --conf=name=value.
 	for offset, round := 0, 0; round < 2; round++ {
 		name, value, assigns := strings.Cut(arg[offset:], "=")
-		if !assigns || value == "" || strings.ContainsFunc(name, func(r rune) bool { return r > '~' || !isNameByte(byte(r)) }) {
+		if !assigns || value == "" || !isPlainName(name) {
 			break
 		}
 		offset += len(name) + 1

@@ -2,9 +2,12 @@ package secret
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,8 +37,8 @@ type Masker struct {
 func NewMasker(environ, args []string) *Masker {
 	m := &Masker{}
 	for _, entry := range environ {
-		// Short values are switches, and paths say where a secret is kept (PWD holds none at all).
-		if name, value, _ := strings.Cut(entry, "="); IsName(name) && len(value) >= 6 && value[0] != '/' {
+		// Short values are switches, and paths say where a secret is kept.
+		if name, value, _ := strings.Cut(entry, "="); IsName(name) && len(value) >= 6 && !holdsPath(name, value) {
 			m.Learn(value)
 			m.variables = append(m.variables, name)
 		}
@@ -43,6 +46,15 @@ func NewMasker(environ, args []string) *Masker {
 	m.fromEnvironment = len(m.known)
 	m.LearnFromArgs(args)
 	return m
+}
+
+// holdsPath asks the file system, since one key in 64 starts with a slash too.
+func holdsPath(name, value string) bool {
+	if value[0] != '/' {
+		return false
+	}
+	_, err := os.Lstat(value)
+	return name == "PWD" || name == "OLDPWD" || !errors.Is(err, fs.ErrNotExist)
 }
 
 // LearnFromArgs adds the secrets in a command.
@@ -79,8 +91,8 @@ func (m *Masker) Learn(value string) {
 		m.lengths = append(m.lengths, len(value))
 	}
 	m.Learn(strings.ToLower(value)) // as it stands in SQL that has been laid out
-	// Output is masked a line at a time, so each line of a key file must be known by itself.
-	if strings.Contains(value, "\n") {
+	// Output is masked a line at a time, so each line of a key file must be known by itself. A file with CRLF leaves a return on a variable.
+	if strings.Contains(value, "\n") || strings.TrimSpace(value) != value {
 		for line := range strings.Lines(value) {
 			m.Learn(strings.TrimSpace(line))
 		}

@@ -38,6 +38,8 @@ func TestText(t *testing.T) {
 		"(spark.my.secret,abc)\n(spark.master,yarn)":           "(spark.my.secret,***)\n(spark.master,yarn)",
 		"Authorization: Bearer abcdefgh1":                      "Authorization: Bearer ***",
 		"-Djavax.net.ssl.keyStorePassword=x -Xss4m":            "-Djavax.net.ssl.keyStorePassword=*** -Xss4m",
+		"-Ddb.password=Tr0&ub;4 -Dpwd=12&345; token=&a=1":      "-Ddb.password=*** -Dpwd=***; token=&a=1",
+		"host=db password=;Xy9;ssl=true":                       "host=db password=***;ssl=true",
 		"key AKIA0123456789ABCDEF used":                        "key *** used",
 		"the token expired; see hdfs://nn:8020/a@b, task-1234": "the token expired; see hdfs://nn:8020/a@b, task-1234",
 	} {
@@ -66,6 +68,22 @@ func TestArgs(t *testing.T) {
 	}
 	if got := Certain(args); got[2] != Mask || got[4] != "pw12" {
 		t.Errorf("what is certain is %q", got)
+	}
+}
+
+func TestAVariableHoldsASecretUnlessItNamesAFile(t *testing.T) {
+	folder := t.TempDir()
+	masker := NewMasker([]string{"AWS_SECRET_ACCESS_KEY=/Jalr/XUtn", "DB_PASSWORD=Zorkpw77\r", "CREDENTIALS=" + folder, "OLDPWD=/long/gone"}, nil)
+	if got, want := masker.Text("/Jalr/XUtn Zorkpw77 /long/gone "+folder), "*** *** /long/gone "+folder; got != want {
+		t.Error(got)
+	}
+}
+
+func TestASecretBeforeASemicolonIsKnownByItself(t *testing.T) {
+	var masker Masker
+	masker.LearnFrom("set db.password=hunter2;select 1")
+	if got := masker.Text("denied: hunter2"); got != "denied: ***" {
+		t.Error(got)
 	}
 }
 
