@@ -160,3 +160,11 @@ func TestHeavyWorkBehindABroadcastIsShuffledAndItsHotKeysSplit(t *testing.T) {
 		wantAdvice(t, Diagnose(run.Summary), want)
 	}
 }
+
+func TestASpillOfRowsThatCompressWellLowersTheLeastPartitionSizeToo(t *testing.T) {
+	run := planted(t, "spill-sick")
+	for i := range run.Stages {
+		run.Stages[i].ShuffleReadBytes /= 32
+	}
+	wantAdvice(t, Diagnose(run), settings{sparkconf.ShufflePartitions: "16", sparkconf.AdvisorySize: "256k", sparkconf.MinPartitionSize: "256k"})
+}

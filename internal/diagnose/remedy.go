@@ -68,6 +68,12 @@ func mentions(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
+// belowLeastSize reports whether adaptive execution merges partitions of a size whatever the advisory size.
+func belowLeastSize(conf sparkconf.Conf, bytes float64) bool {
+	least, _ := sparkconf.Lookup(sparkconf.MinPartitionSize)
+	return least.ExistsIn(conf.Version) && bytes < conf.Number(least.Name, 0)
+}
+
 // lessMerging returns the settings under which adaptive execution keeps partitions of a size.
 func (d *Diagnosis) lessMerging(conf sparkconf.Conf, bytes float64) (pairs []string) {
 	if !d.adapts(conf) || !conf.Bool(sparkconf.Coalesce) {
@@ -77,7 +83,7 @@ func (d *Diagnosis) lessMerging(conf sparkconf.Conf, bytes float64) (pairs []str
 	if !conf.Bool(sparkconf.ParallelismFirst) || bytes >= sparkconf.MiB {
 		pairs = atMost(conf, sparkconf.AdvisorySize, bytes)
 	}
-	if least, _ := sparkconf.Lookup(sparkconf.MinPartitionSize); least.ExistsIn(conf.Version) && bytes < conf.Number(least.Name, 0) {
+	if belowLeastSize(conf, bytes) {
 		pairs = append(pairs, changed(conf, sparkconf.MinPartitionSize, smallSize(bytes), sparkconf.ParallelismFirst, "true")...)
 	}
 	return pairs

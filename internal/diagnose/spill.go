@@ -51,9 +51,13 @@ func (d *Diagnosis) smallerTasks(stage *eventlog.Stage, factor float64) (advice 
 		if conf.Number(key, 0) < target {
 			pairs = []string{key, count(target)}
 		}
-		// Adaptive execution would merge the new partitions again, up to the advisory size.
+		// Adaptive execution would merge the new partitions again, up to the advisory size or the least size.
 		if d.adapts(conf) && conf.Bool(sparkconf.Coalesce) {
-			pairs = append(pairs, atMost(conf, sparkconf.AdvisorySize, float64(stage.ShuffleReadBytes)/target)...)
+			each := float64(stage.ShuffleReadBytes) / target
+			pairs = append(pairs, atMost(conf, sparkconf.AdvisorySize, each)...)
+			if belowLeastSize(conf, each) {
+				pairs = append(pairs, atMost(conf, sparkconf.MinPartitionSize, each)...)
+			}
 		}
 		return "Use smaller shuffle partitions, so that each fits in memory.", pairs
 	case scansSplits(stage):
