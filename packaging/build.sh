@@ -12,8 +12,10 @@ export CGO_ENABLED=0 SOURCE_DATE_EPOCH
 SOURCE_DATE_EPOCH=$(git log -1 --format=%ct)
 go run ./packaging/manual "$stage/share"
 gzip -n "$stage"/share/man/man1/*
-mkdir -p "$stage/share/doc/sparktune"
+# The manual links to the platforms' files, for users to copy.
+mkdir -p "$stage/share/doc/sparktune/internal/sparkconf"
 cp -R README.md CHANGELOG.md LICENSE docs "$stage/share/doc/sparktune"
+cp -R internal/sparkconf/platforms "$stage/share/doc/sparktune/internal/sparkconf"
 
 for platform in "$@"; do
   os=${platform%-*} arch=${platform#*-}

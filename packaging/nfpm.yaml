@@ -15,3 +15,6 @@ contents:
   - {src: "${TREE}/share/zsh/site-functions/_sparktune", dst: /usr/share/zsh/site-functions/, packager: rpm, expand: true}
   - {src: packaging/*.service, dst: /usr/lib/systemd/system/}
   - {src: packaging/sparktune.env, dst: /etc/sparktune/sparktune.env, type: config|noreplace, file_info: {mode: 0600}}
+scripts:
+  postinstall: packaging/postinstall.sh
+  preremove: packaging/preremove.sh

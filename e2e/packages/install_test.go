@@ -44,6 +44,7 @@ func TestTheDebTunesAJob(t *testing.T) {
 	if page := sh.Run("man", "--local-file", "root/usr/share/man/man1/sparktune-tune.1.gz").Stdout; !strings.Contains(page, "rerun-safe") {
 		t.Errorf("the man page is %s", page)
 	}
+	sh.Run("cat", "root/usr/share/doc/sparktune/docs/../internal/sparkconf/platforms/ldps.json")
 	sh.Run("bash", "-c", ". root/usr/share/bash-completion/completions/sparktune && complete -p sparktune")
 	for _, unit := range []string{"sparktune-serve.service", "sparktune-import.service"} {
 		sh.Write(unit, strings.ReplaceAll(sh.Run("cat", "root/usr/lib/systemd/system/"+unit).Stdout, "/usr/bin/", sh.Dir+"/root/usr/bin/"))
@@ -52,6 +53,21 @@ func TestTheDebTunesAJob(t *testing.T) {
 		}
 	}
 	tunes(sh, "root/usr/bin/sparktune")
+}
+
+func TestAnUpgradeRestartsTheServicesAndOnlyARemovalEndsThem(t *testing.T) {
+	sh := newShell(t)
+	sh.Run("dpkg-deb", "--control", built(t, ".deb"), "control")
+	sh.Write("stand-in/systemctl", "#!/bin/sh\necho \"$1\"\n")
+	sh.Run("chmod", "+x", "stand-in/systemctl")
+	for call, want := range map[string]string{"postinst configure": "daemon-reload\ntry-restart\n", "prerm upgrade": "", "prerm 1": "", "prerm remove": "disable\n", "prerm 0": "disable\n"} {
+		if got := sh.Run("sh", "-c", "PATH=$PWD/stand-in control/"+call).Stdout; got != want {
+			t.Errorf("%s calls %q", call, got)
+		}
+	}
+	if scripts := sh.Run("rpm", "--query", "--package", "--scripts", built(t, ".rpm")).Stdout; !strings.Contains(scripts, "try-restart") || !strings.Contains(scripts, "disable") {
+		t.Errorf("the .rpm has these scripts: %s", scripts)
+	}
 }
 
 func TestTheRPMAndTheArchiveHoldTheSameBinary(t *testing.T) {
