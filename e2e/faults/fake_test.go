@@ -43,6 +43,8 @@ type act struct {
 	ExtraEvent string
 	// Work makes the log that of a whole job, with times of its own.
 	Work *work
+	// Deploys gives files in the user's folder new content while the launch lasts.
+	Deploys map[string]string
 	// Damage cuts the log off in the middle of a line.
 	Damage bool
 }
@@ -100,6 +102,9 @@ func standIn(dir string) int {
 	_ = json.NewEncoder(launches).Encode(launchRecord{os.Args[1:], os.Getpid()})
 
 	submitToYARN(dir, a)
+	for name, content := range a.Deploys {
+		_ = os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)
+	}
 	if a.EchoArgs {
 		fmt.Println(os.Args[1:])
 	}

@@ -255,3 +255,17 @@ func TestChecksExitCodeSuitsCI(t *testing.T) {
 		t.Errorf("%+v", found)
 	}
 }
+
+func TestAFlawIsNamedByEachCommandThatReadsTheFile(t *testing.T) {
+	u := newUser(t)
+	u.Write("job.json", `{"mainResource": "etl.py", "mainArgs": "--day 1", "conf": {"spark.jars": ["a.jar"]}}`)
+	u.expect(0, "job.json:1: mainArgs: it must be a list", []string{"sparktune", "convert", "--to", "args", "job.json"})
+	u.expect(0, "job.json:1: spark.jars: its value must be a string", []string{"sparktune", "recommend", "--from", "job.json"})
+
+	u.Write("job.conf", "\ufeffspark.driver.memory 8g\n")
+	command := []string{"spark-sql", "--properties-file", "job.conf", "-e", "select 1"}
+	u.expect(0, "job.conf:1: spark.driver.memory: Spark takes the file's byte-order mark", line("tune --runs 1", command))
+	if result := u.expect(1, "", line("check --strict", command)); !strings.Contains(result.Stdout, "byte-order mark") || strings.Contains(result.Stdout, "8g") {
+		t.Error(result.Stdout)
+	}
+}

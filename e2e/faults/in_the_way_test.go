@@ -78,8 +78,10 @@ func TestACommandThatIsNotUnderstoodStillRuns(t *testing.T) {
 func TestTheKillSwitchLeavesEverythingUntouched(t *testing.T) {
 	u := newUser(t)
 	u.Recommend(proven, query...)
-	u.Run(append([]string{"SPARKTUNE_DISABLE=1"}, line("run", query)...)...)
-	u.expectLaunches("X", query)
+	for _, value := range []string{"1", "True", "False", "no", "0\r"} {
+		u.Run(append([]string{"SPARKTUNE_DISABLE=" + value}, line("run", query)...)...)
+	}
+	u.expectLaunches("XXTTT", query)
 }
 
 func TestAJobSeenToStreamIsLeftAloneFromThenOn(t *testing.T) {

@@ -60,6 +60,37 @@ func TestADeclarationLastsUntilItIsTakenBackOrTheCodeChanges(t *testing.T) {
 	u.expectLaunches("OOOO", application)
 }
 
+func TestAJobThatChangesDuringALaunchIsNotRepeated(t *testing.T) {
+	script := []string{"spark-sql", "--properties-file", "job.conf", "-f", "q.sql"}
+	for name, c := range map[string]struct {
+		command                       []string
+		options, file, content, cause string
+	}{
+		"a query":                {script, "", "q.sql", "insert into t select 1", "its code has changed"},
+		"a declared application": {application, "--rerun-safe", "etl.py", "print('now it appends')", "its code has changed"},
+		"its settings":           {script, "", "job.conf", "spark.driver.memory 4g", "its own settings have changed"},
+		"a broken file":          {script, "", "job.conf", `spark.a \u1`, "it cannot be read again"},
+	} {
+		prepare := func(t *testing.T, exit int) user {
+			u := newUser(t, act{Plan: scan, Exit: exit, Deploys: map[string]string{c.file: c.content}})
+			u.Write("q.sql", "select a from t")
+			u.Write("job.conf", "spark.driver.memory 2g")
+			return u
+		}
+		t.Run(name+" in a search", func(t *testing.T) {
+			u := prepare(t, 0)
+			u.expect(1, c.cause, line("tune --space space.yml "+c.options, c.command))
+			u.expectLaunches("O", c.command)
+		})
+		t.Run(name+" before a fallback", func(t *testing.T) {
+			u := prepare(t, 3)
+			u.Recommend(proven, c.command...)
+			u.expect(3, "not run again, because "+c.cause, line("run "+c.options, c.command))
+			u.expectLaunches("T", c.command)
+		})
+	}
+}
+
 func TestOnATerminalTuneAsksOnceAndShowsTheTimeLeft(t *testing.T) {
 	u := newUser(t, act{Sleep: quick})
 	session := func(answer string) string {

@@ -88,7 +88,7 @@ func Check(d *form.Document, target Target, masker *secret.Masker) Result {
 	}
 	c.learnSecrets()
 	for _, flaw := range d.Flaws {
-		c.at(submit.Assignment{Key: flaw.Key, File: d.Path, Line: flaw.Line}, severity(flaw.Fatal), "%s", flaw.Message)
+		c.at(submit.Assignment{Key: flaw.Key, File: cmp.Or(flaw.File, d.Path), Line: flaw.Line}, severity(flaw.Fatal), "%s", flaw.Message)
 	}
 	c.checkPlatform()
 	c.checkKeys()

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sparktune/sparktune/internal/form"
 	"github.com/sparktune/sparktune/internal/secret"
 	"github.com/sparktune/sparktune/internal/sparkconf"
 	"github.com/sparktune/sparktune/internal/submit"
@@ -110,9 +109,6 @@ func (c *checker) checkForeign(a submit.Assignment) {
 	switch likely := c.likely(name); {
 	case a.Key == secret.Mask:
 		c.at(a, Warning, "the secret above has no value, and this line seems to be that; put the two on one line")
-	case strings.HasPrefix(a.Key, submit.ByteOrderMark+"#"):
-	case strings.HasPrefix(a.Key, submit.ByteOrderMark):
-		c.at(a, Warning, "%s", form.MarkedKey)
 	case name != a.Key:
 		c.at(a, Warning, "Spark ignores it, because of the stray dash; write %s", name)
 	case likely != "":

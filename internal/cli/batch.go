@@ -83,18 +83,23 @@ func splitReferences(list string) (references []string) {
 
 func (b *batch) worthTuning(ctx context.Context) (ids []string, err error) {
 	standings, err := b.service.Jobs(ctx)
-	imported := 0
+	imported, commandless := 0, 0
 	for _, standing := range standings {
 		switch {
 		case !standing.WorthTuning || standing.State == tuning.Learning:
 		case standing.Job.OnlyImported() && !b.request.Approve:
 			imported++
+		case standing.Job.OnlyImported() && (standing.Job.Rebuilt == nil || len(standing.Job.Rebuilt.Command) == 0):
+			commandless++
 		default:
 			ids = append(ids, standing.Job.ID)
 		}
 	}
 	if imported > 0 {
 		b.notify(fmt.Sprintf("leaving out %s known only from logs; sparktune tune --job ID shows the command of one, and --approve runs them", human.Count(imported, "job")))
+	}
+	if commandless > 0 {
+		b.notify(fmt.Sprintf("leaving out %s whose logs give no command; sparktune tune --job ID says why, and what to do", human.Count(commandless, "job")))
 	}
 	return ids, err
 }

@@ -78,7 +78,7 @@ FILE is spark-defaults.conf, beeline.conf, an LDPS job, a SparkApplication, or h
 func (a *app) aim(target *check.Target, document *form.Document, platform string) (err error) {
 	platform = a.platformOf(platform, document)
 	if strings.HasSuffix(platform, ".json") {
-		text, err := submit.ReadText(submit.Site{Dir: a.service.Dir}.Path(platform))
+		text, err := submit.ReadText(a.service.Path(platform))
 		if err != nil {
 			return err
 		}

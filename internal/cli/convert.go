@@ -8,8 +8,6 @@ import (
 	"github.com/sparktune/sparktune/internal/form"
 )
 
-const formats = "args, properties, json, jdbc, beeline, ldps, dms or sparkapplication"
-
 func (a *app) convertCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "convert --to FORMAT (FILE | URL | -- COMMAND)",
@@ -18,11 +16,11 @@ func (a *app) convertCommand() *cobra.Command {
 		Example: `  sparktune convert --to sparkapplication -- spark-submit --executor-memory 8g etl.py
   sparktune convert --to jdbc conf/beeline.conf`,
 	}
-	name := command.Flags().String("to", "", formats)
+	name := command.Flags().String("to", "", "one of "+form.Names())
 	command.Flags().StringVar(name, "format", "", "the same as --to")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if *name == "" {
-			return usagef("name the format with --to: %s", formats)
+			return usagef("name the format with --to: %s", form.Names())
 		}
 		to, err := form.Named(*name)
 		if err != nil {
@@ -32,6 +30,7 @@ func (a *app) convertCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		a.warnOfFlaws(document)
 		text, notices := document.Convert(to)
 		a.warn(notices)
 		_, err = fmt.Fprint(a.streams.Out, text)

@@ -24,7 +24,7 @@ import (
 func (a *app) demoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "demo",
-		Short: "Tune a sample job on this machine's Spark, in about five minutes",
+		Short: "Tune a sample job on this machine's Spark, in a few minutes",
 		Long: `Generates a shop's orders, tunes a PySpark report on them with real runs, and then runs it tuned.
 It works in a temporary folder with a store of its own, and leaves your jobs alone.`,
 		Args: cobra.NoArgs,

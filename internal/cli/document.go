@@ -34,7 +34,14 @@ func (a *app) readDocument(args []string) (*form.Document, error) {
 	case submit.IsURL(args[0]):
 		return form.ReadURL(args[0])
 	}
-	return form.ReadFile(submit.Site{Dir: a.service.Dir}.Path(args[0]), args[0], a.siteOf)
+	return form.ReadFile(a.service.Path(args[0]), args[0], a.siteOf)
+}
+
+// warnOfFlaws is for the commands that pass a document on, since a part with a flaw may not have been read.
+func (a *app) warnOfFlaws(document *form.Document) {
+	for _, flaw := range document.Flaws {
+		a.notify(a.masked(flaw.In(document.Path)))
+	}
 }
 
 func (a *app) platformOf(flag string, document *form.Document) string {

@@ -22,6 +22,7 @@ func (a *app) explainCommand() *cobra.Command {
 		Long: `Reads event logs and says where the time and the money went, what held each run back, and what to
 set. LOG is a log file, a rolling folder, an archive of logs, or a folder of any of those. It may be
 in any place that import reads, such as HDFS, S3, or an application's page on a History Server.
+More than five runs get a line each, the costliest first.
 
 With --compare and two logs, says why one run was slower: its data, settings, plan or cluster.`,
 		Example: `  sparktune explain /tmp/spark-events/eventlog_v2_app-20270131020000-0001
@@ -32,6 +33,7 @@ With --compare and two logs, says why one run was slower: its data, settings, pl
 	}
 	asJSON, page := jsonFlag(command), htmlFlag(command)
 	compare := command.Flags().Bool("compare", false, "say why one of two runs was slower than the other")
+	full := command.Flags().Bool("full", false, "explain every run, however many there are")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if *compare && len(args) != 2 {
 			return usagef("--compare takes two logs, not %d", len(args))
@@ -42,21 +44,30 @@ With --compare and two logs, says why one run was slower: its data, settings, pl
 		if *page != "" {
 			return a.explainOnPage(command.Context(), args, *page)
 		}
-		shown := 0
-		for _, location := range args {
-			err := a.eachDiagnosis(command.Context(), location, func(d *diagnose.Diagnosis) error {
-				if shown++; shown > 1 && !*asJSON {
-					fmt.Fprint(a.streams.Out, "\n\n")
-				}
-				return report.Write(a.streams.Out, report.NewExplanation(d), *asJSON)
-			})
-			if err != nil {
-				a.failOn(err)
-			}
-		}
-		return nil
+		return a.explainEach(command.Context(), args, *asJSON, *full)
 	}
 	return command
+}
+
+func (a *app) explainEach(ctx context.Context, locations []string, asJSON, full bool) error {
+	var list report.ExplanationList
+	shown := 0
+	for _, location := range locations {
+		err := a.eachDiagnosis(ctx, location, func(d *diagnose.Diagnosis) error {
+			if !asJSON && !full {
+				list.Add(report.NewExplanation(d))
+				return nil
+			}
+			if shown++; shown > 1 && !asJSON {
+				fmt.Fprint(a.streams.Out, "\n\n")
+			}
+			return report.Write(a.streams.Out, report.NewExplanation(d), asJSON)
+		})
+		if err != nil {
+			a.failOn(err)
+		}
+	}
+	return report.Write(a.streams.Out, &list, false)
 }
 
 func (a *app) explainOnPage(ctx context.Context, locations []string, path string) error {

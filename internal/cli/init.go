@@ -25,7 +25,7 @@ the first; nothing else needs them.`,
 	home := homeFlag(command.Flags())
 	command.RunE = func(command *cobra.Command, args []string) error {
 		named := a.service.Getenv(omniadvisor.HomeVariable)
-		dir := submit.Site{Dir: a.service.Dir}.Path(cmp.Or(append(args, *home, named, ".")...))
+		dir := a.service.Path(cmp.Or(append(args, *home, named, ".")...))
 		files, err := omniadvisor.Find(dir)
 		if err != nil {
 			files = omniadvisor.FilesIn(dir)

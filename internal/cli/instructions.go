@@ -127,7 +127,7 @@ func (s *session) carryOut(ctx context.Context, name string) error {
 func (s *session) files() (omniadvisor.Files, error) {
 	home := cmp.Or(*s.home, s.service.Getenv(omniadvisor.HomeVariable))
 	if home != "" {
-		home = submit.Site{Dir: s.service.Dir}.Path(home)
+		home = s.service.Path(home)
 	}
 	return omniadvisor.Find(home)
 }

@@ -22,7 +22,7 @@ setting spark.sparktune.learn=true, stands for --learn.`,
 	}
 	remove := command.Flags().Bool("remove", false, "remove the links")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		folder := submit.Site{Dir: a.service.Dir}.Path(args[0])
+		folder := a.service.Path(args[0])
 		links := []string{filepath.Join(folder, string(submit.SparkSubmit)), filepath.Join(folder, string(submit.SparkSQL))}
 		for _, link := range links {
 			if err := launch.CheckLink(link); err != nil {

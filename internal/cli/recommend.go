@@ -27,14 +27,14 @@ proven it prints none, and says why on standard error. JOB, or --job, is a recor
 	wrapsCommand(command)
 	reference, platform := command.Flags().String("job", "", "the job's `ID` or name"), platformFlag(command)
 	from := command.Flags().String("from", "", "a `FILE` or URL to print again with the tuned values in it")
-	format := command.Flags().String("format", "", formats+" (default args, or that of --from)")
+	format := command.Flags().String("format", "", "one of "+form.Names()+" (default args, or that of --from)")
 	jsonSwitch := jsonFlag(command)
 	command.MarkFlagsMutuallyExclusive("format", "json")
 	learn := learnFlags(command, "record a run, and tag its settings so that import can learn from its log; they may be a trial's")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) > 0 && *reference == "" && command.ArgsLenAtDash() != 0 && !isLauncher(args[0]) {
 			*reference = args[0]
-			if err := cmp.Or(command.Flags().Parse(args[1:]), command.ValidateFlagGroups()); err != nil {
+			if err := cmp.Or(command.Flags().Parse(args[1:]), checkExclusiveFlags(command)); err != nil {
 				return usageError{err}
 			} else if command.Flags().Changed("help") {
 				return command.Help()
@@ -55,6 +55,7 @@ proven it prints none, and says why on standard error. JOB, or --job, is a recor
 			if document, err = a.readDocument([]string{*from}); err != nil {
 				return err
 			}
+			a.warnOfFlaws(document)
 			to = document.Form
 			a.describe(&submission, document)
 		}

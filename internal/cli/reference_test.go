@@ -15,7 +15,9 @@ var update = flag.Bool("update", false, "write the command reference again")
 func eachCommand(command *cobra.Command, visit func(*cobra.Command)) {
 	visit(command)
 	for _, child := range command.Commands() {
-		eachCommand(child, visit)
+		if command.Name() != "completion" { // Each shell's page is cobra's own.
+			eachCommand(child, visit)
+		}
 	}
 }
 

@@ -47,7 +47,7 @@ func Main(args, environ []string, stdin, stdout, stderr *os.File) int {
 	// Whatever fails before a command's own code begins is a fault in how it was called.
 	began := false
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
-		err := command.ValidateFlagGroups()
+		err := checkExclusiveFlags(command)
 		began = err == nil
 		return err
 	}
@@ -57,7 +57,11 @@ func Main(args, environ []string, stdin, stdout, stderr *os.File) int {
 	}
 	a.complain(err)
 	if !began || errors.As(err, new(usageError)) {
-		fmt.Fprintf(stderr, "See %s --help.\n", command.CommandPath())
+		help := command.CommandPath()
+		if command == root && root.Flags().NFlag() > 0 {
+			help += " shell" // The root's own help hides the instructions' flags.
+		}
+		fmt.Fprintf(stderr, "See %s --help.\n", help)
 		return exitUsage
 	}
 	if errors.Is(err, tuning.ErrBadCommand) {
@@ -67,7 +71,12 @@ func Main(args, environ []string, stdin, stdout, stderr *os.File) int {
 }
 
 // Commands returns the tree of commands, to document and not to run.
-func Commands() *cobra.Command { return (&app{service: &tuning.Service{}}).rootCommand() }
+func Commands() *cobra.Command {
+	root := (&app{service: &tuning.Service{}}).rootCommand()
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultVersionFlag()
+	return root
+}
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{

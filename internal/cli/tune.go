@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"strings"
 	"syscall"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/launch"
 	"github.com/sparktune/sparktune/internal/report"
+	"github.com/sparktune/sparktune/internal/submit"
 	"github.com/sparktune/sparktune/internal/tuning"
 )
 
@@ -65,10 +65,10 @@ After Ctrl-C, the same command resumes the search.`,
 			return usagef("--all takes every job; leave out --job and the command")
 		case *all && (request.RerunSafe != nil || request.SpaceFile != ""):
 			return usagef("--rerun-safe and --space are about one job; give them with --job")
-		case len(args) > 0 && command.ArgsLenAtDash() < 0 && !isLauncher(args[0]) && !strings.Contains(args[0], " "):
-			return usagef("to tune a recorded job, give --job %s; to tune a command, start it with -- spark-submit, spark-sql or beeline", human.Shorten(args[0], 60))
 		case len(args) > 0:
-			_, err = a.tune(command.Context(), request, *asJSON)
+			if _, err = a.tune(command.Context(), request, *asJSON); errors.Is(err, submit.ErrNoLauncher) && command.ArgsLenAtDash() < 0 {
+				return usagef("to tune a recorded job, give --job %s; to tune a command, start it with -- spark-submit, spark-sql or beeline", human.Shorten(args[0], 60))
+			}
 			return err
 		case len(splitReferences(request.Job)) == 0 && !*all:
 			return usagef("name the command to tune, as in: sparktune tune -- spark-sql -f report.sql")

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,11 +34,27 @@ func explainMisuse(command *cobra.Command) {
 		if seen := command.Flags().Args(); len(seen) > 0 && isLauncher(seen[0]) {
 			return fmt.Errorf("%w; put -- before %s, so that its options are not taken for sparktune's", err, seen[0])
 		}
+		if unknown, is := errors.AsType[*pflag.NotExistError](err); is && unknown.GetSpecifiedName() == "job" && strings.Contains(command.Use, "JOB") {
+			return fmt.Errorf("%w; call it as: %s", err, command.UseLine())
+		}
 		return err
 	})
 	for _, below := range command.Commands() {
 		explainMisuse(below)
 	}
+}
+
+// checkExclusiveFlags words cobra's finding plainly.
+func checkExclusiveFlags(command *cobra.Command) error {
+	err := command.ValidateFlagGroups()
+	if err == nil {
+		return nil
+	}
+	group := regexp.MustCompile(`\[(.*?)\]`).FindStringSubmatch(err.Error())
+	if group == nil {
+		return err
+	}
+	return errors.New("give only one of --" + strings.ReplaceAll(group[1], " ", " and --"))
 }
 
 // straySwitchValue catches "--rerun-safe false", which would switch it on.

@@ -50,7 +50,7 @@ func (d *Document) readCommand(command *submit.Command, site submit.Site, with f
 		d.Extras = append(d.Extras, "spark-sql's SQL and its own options")
 		sql, _ := command.SQL(site) // Its files need not be on this machine.
 		for _, warning := range sql.Warnings {
-			d.Flaws = append(d.Flaws, Flaw{Message: warning, Fatal: true})
+			d.Flaws = append(d.Flaws, submit.Flaw{Message: warning, Fatal: true})
 		}
 	default:
 		d.Arguments = command.Arguments
@@ -67,9 +67,9 @@ func (d *Document) readCommand(command *submit.Command, site submit.Site, with f
 func (d *Document) noteLateOptions() {
 	for i, argument := range d.Arguments[:max(len(d.Arguments)-1, 0)] {
 		if key, _, _ := strings.Cut(d.Arguments[i+1], "="); argument == "--conf" && strings.HasPrefix(key, "spark.") {
-			d.Flaws = append(d.Flaws, Flaw{Key: key, Message: "it follows the application, which gets it as an argument; move it before " + d.Application})
+			d.Flaws = append(d.Flaws, submit.Flaw{Key: key, Message: "it follows the application, which gets it as an argument; move it before " + d.Application})
 		} else if slices.Contains([]string{"--master", "--deploy-mode", "--executor-memory", "--executor-cores", "--num-executors", "--driver-memory", "--jars", "--py-files"}, argument) {
-			d.Flaws = append(d.Flaws, Flaw{Key: argument, Message: "it follows the application, which gets it as an argument; if it is for Spark, move it before " + d.Application})
+			d.Flaws = append(d.Flaws, submit.Flaw{Key: argument, Message: "it follows the application, which gets it as an argument; if it is for Spark, move it before " + d.Application})
 		}
 	}
 }
@@ -112,6 +112,10 @@ func (d *Document) readScript(findSite func(string) submit.Site) error {
 	d.NeedsShell = script.NeedsShell()
 	if !script.Alone {
 		d.Extras = append(d.Extras, "the rest of the script")
+	}
+	if before, _, found := strings.Cut(d.text, "\r\n"); found {
+		d.Flaws = append(d.Flaws, submit.Flaw{Line: strings.Count(before, "\n") + 1,
+			Message: "the line ends in CRLF, and a shell takes the return for a part of its last word; save the file with LF"})
 	}
 	d.placeAssignments(script.Line)
 	return nil

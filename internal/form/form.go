@@ -34,12 +34,17 @@ const (
 // Forms lists them.
 var Forms = []Form{Args, Properties, JSON, JDBC, Beeline, LDPS, DMS, SparkApplication}
 
+// Names lists the forms for a message.
+func Names() string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(Forms), "[]"), " ", ", ")
+}
+
 // Named finds a form.
 func Named(name string) (Form, error) {
 	if form := Form(strings.ToLower(name)); slices.Contains(Forms, form) {
 		return form, nil
 	}
-	return "", fmt.Errorf("%q is not a format; use one of %s", name, strings.Trim(fmt.Sprint(Forms), "[]"))
+	return "", fmt.Errorf("%q is not a format; use one of %s", name, Names())
 }
 
 // Document is one submission.
@@ -60,8 +65,6 @@ type Document struct {
 	NeedsShell bool
 	// Extras names what the document holds that no other form can.
 	Extras []string
-	// Flaws are what its reader would stumble on, in a document that can be read here.
-	Flaws []Flaw
 
 	text string
 	// language is python, rLanguage, or "" for the JVM's.
@@ -79,17 +82,7 @@ func languageOf(application string) string {
 	return map[string]string{".py": python, ".R": rLanguage, ".r": rLanguage}[filepath.Ext(application)]
 }
 
-// Flaw is a fault in how a document is written.
-type Flaw struct {
-	Line         int
-	Key, Message string
-	Fatal        bool
-}
-
 const byteOrderMark = submit.ByteOrderMark
-
-// MarkedKey is the message for a key that follows a byte-order mark.
-const MarkedKey = "Spark takes the file's byte-order mark for a part of this key, and ignores it; save the file without one"
 
 // With returns the document with some values changed and all else as it was.
 func (d *Document) With(settings sparkconf.Settings) (string, error) {
@@ -133,16 +126,14 @@ func ReadFrom(stream io.Reader, shownAs string, findSite func(launcher string) s
 	if err != nil {
 		return nil, err
 	}
-	marked := strings.HasPrefix(string(raw), byteOrderMark)
-	if marked {
+	if strings.HasPrefix(string(raw), byteOrderMark) {
 		d.text = byteOrderMark + text
 	}
-	switch {
-	case d.Form != Properties:
-	case submit.IsUTF16(raw):
-		d.Flaws = append(d.Flaws, Flaw{Line: 1, Message: "the file is in UTF-16, and Spark would find no key in it; save it as UTF-8"})
-	case marked && len(d.Assignments) > 0 && d.Assignments[0].Line == 1:
-		d.Flaws = append(d.Flaws, Flaw{Line: 1, Key: d.Assignments[0].Key, Message: MarkedKey})
+	if d.Form == Properties {
+		_, flaws := submit.AsSparkReads(shownAs, raw, d.Assignments)
+		d.Flaws = append(d.Flaws, flaws...)
+	} else if d.Form == Args && string(raw) != text {
+		d.Flaws = append(d.Flaws, submit.Flaw{Line: 1, Message: "a shell takes the file's byte-order mark for a part of its first word; save it as UTF-8 without one"})
 	}
 	return d, nil
 }
@@ -215,7 +206,7 @@ func (d *Document) readProperties() error {
 	d.Form, d.with = Properties, func(changes sparkconf.Settings) (string, error) { return file.With(changes), nil }
 	d.Assign(file.Assignments...)
 	if d.text == "" {
-		d.Flaws = append(d.Flaws, Flaw{Message: "it is empty"})
+		d.Flaws = append(d.Flaws, submit.Flaw{Message: "it is empty"})
 	}
 	return nil
 }

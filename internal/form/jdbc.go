@@ -38,10 +38,10 @@ func (d *Document) readBeelineConf() (err error) {
 	d.Form, d.with = Beeline, func(changes sparkconf.Settings) (string, error) { return d.Engine.FileWith(changes), nil }
 	d.takeEngine()
 	for _, a := range d.Engine.Conf.Assignments {
-		d.noteSlip(a.Line, "", a.Key, submit.BeelineKeys)
+		d.noteTypo(a.Line, "", a.Key, submit.BeelineKeys)
 	}
 	if shares, set := d.Engine.Conf.Get("shareResource"); set && !slices.Contains([]string{"true", "false"}, strings.ToLower(shares.Value)) {
-		d.Flaws = append(d.Flaws, Flaw{Line: shares.Line, Key: shares.Key, Message: "it must be true or false", Fatal: true})
+		d.Flaws = append(d.Flaws, submit.Flaw{Line: shares.Line, Key: shares.Key, Message: "it must be true or false", Fatal: true})
 	}
 	return nil
 }
@@ -55,7 +55,7 @@ func (d *Document) takeEngine() {
 		line = 1 + strings.Count(before, "\n")
 	}
 	flaw := func(key, message string) {
-		d.Flaws = append(d.Flaws, Flaw{Line: line, Key: key, Message: message})
+		d.Flaws = append(d.Flaws, submit.Flaw{Line: line, Key: key, Message: message})
 	}
 	_, _, session := d.Engine.URL.Server()
 	for _, pair := range session {

@@ -18,6 +18,12 @@ type spelling struct{ name, arguments, settings string }
 
 var spellings = map[Form]spelling{LDPS: {"name", "mainArgs", "conf"}, DMS: {"appName", "args", "configs"}}
 
+// livyFields stand beside conf in a request to Livy, each for a key.
+var livyFields = map[string]string{
+	"driverMemory": sparkconf.DriverMemory, "driverCores": sparkconf.DriverCores,
+	"executorMemory": sparkconf.ExecutorMemory, "executorCores": sparkconf.ExecutorCores, "numExecutors": sparkconf.ExecutorInstances,
+}
+
 // maxBrackets is far beyond any job's, and keeps the parser's stack small.
 const maxBrackets = 10_000
 
@@ -62,7 +68,7 @@ func (d *Document) readJSON() error {
 		return err
 	}
 	if !root.IsStandard() {
-		d.Flaws = append(d.Flaws, Flaw{Line: 1, Message: "JSON allows neither comments nor a comma after the last item; remove them", Fatal: true})
+		d.Flaws = append(d.Flaws, submit.Flaw{Line: 1, Message: "JSON allows neither comments nor a comma after the last item; remove them", Fatal: true})
 	}
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return member(object, name) != nil })
@@ -93,6 +99,9 @@ func (d *Document) readJSON() error {
 		for _, other := range object.Members {
 			if name := scalar(other.Name); d.Form == JSON && name != field {
 				d.Extras = append(d.Extras, name)
+				if key := livyFields[name]; key != "" {
+					d.Flaws = append(d.Flaws, submit.Flaw{Line: lines.at(other.Name.StartOffset), Key: name, Message: "this field of Livy's is not read; give it as " + key + " under " + field})
+				}
 			}
 		}
 		var isObject bool
@@ -103,7 +112,7 @@ func (d *Document) readJSON() error {
 	for _, setting := range object.Members {
 		a := submit.Assignment{Key: scalar(setting.Name), Value: scalar(setting.Value), File: d.Path, Line: lines.at(setting.Name.StartOffset)}
 		if kind := setting.Value.Value.Kind(); kind == '{' || kind == '[' || kind == 'n' {
-			d.Flaws = append(d.Flaws, Flaw{Line: a.Line, Key: a.Key, Message: "its value must be a string; join a list with commas", Fatal: true})
+			d.Flaws = append(d.Flaws, submit.Flaw{Line: a.Line, Key: a.Key, Message: "its value must be a string; join a list with commas", Fatal: true})
 		} else {
 			d.Assign(a)
 		}
@@ -123,7 +132,7 @@ func (d *Document) readJob(object *hujson.Object, lines lineIndex) {
 		case own.arguments:
 			list, isList := field.Value.Value.(*hujson.Array)
 			if !isList {
-				d.Flaws = append(d.Flaws, Flaw{Line: line, Key: name, Message: `it must be a list, as in ["--day", "1"]`, Fatal: field.Value.Value.Kind() != 'n'})
+				d.Flaws = append(d.Flaws, submit.Flaw{Line: line, Key: name, Message: `it must be a list, as in ["--day", "1"]`, Fatal: field.Value.Value.Kind() != 'n'})
 				continue
 			}
 			for _, argument := range list.Elements {
@@ -142,23 +151,23 @@ func (d *Document) readJob(object *hujson.Object, lines lineIndex) {
 		case own.settings:
 		default:
 			d.Extras = append(d.Extras, name)
-			d.noteSlip(line, "", name, []string{own.name, own.arguments, own.settings, "mainResource", "mainClass", "mainResourceKind", "username", "password"})
+			d.noteTypo(line, "", name, []string{own.name, own.arguments, own.settings, "mainResource", "mainClass", "mainResourceKind", "username", "password"})
 			for _, other := range spellings {
 				if right := map[string]string{other.name: own.name, other.arguments: own.arguments, other.settings: own.settings}[name]; right != "" {
-					d.Flaws = append(d.Flaws, Flaw{Line: line, Key: name, Message: "it is the other spelling's field; in this one it is " + right})
+					d.Flaws = append(d.Flaws, submit.Flaw{Line: line, Key: name, Message: "it is the other spelling's field; in this one it is " + right})
 				}
 			}
 		}
 	}
 	switch {
 	case !slices.Contains([]string{"", "jar", "python", "sql"}, kind):
-		d.Flaws = append(d.Flaws, Flaw{Line: kindLine, Key: "mainResourceKind", Message: "it must be jar, python or sql", Fatal: true})
+		d.Flaws = append(d.Flaws, submit.Flaw{Line: kindLine, Key: "mainResourceKind", Message: "it must be jar, python or sql", Fatal: true})
 	case kind == "sql":
 		d.Application, d.Extras = "", append(d.Extras, "the SQL job's mainResource")
 	case d.Application == "":
-		d.Flaws = append(d.Flaws, Flaw{Line: 1, Key: "mainResource", Message: "the job names no jar or script; add it"})
+		d.Flaws = append(d.Flaws, submit.Flaw{Line: 1, Key: "mainResource", Message: "the job names no jar or script; add it"})
 	case d.Class == "" && (kind == "jar" || strings.HasSuffix(d.Application, ".jar")):
-		d.Flaws = append(d.Flaws, Flaw{Line: 1, Key: "mainClass", Message: "it is missing, so the jar's manifest must name the class"})
+		d.Flaws = append(d.Flaws, submit.Flaw{Line: 1, Key: "mainClass", Message: "it is missing, so the jar's manifest must name the class"})
 	}
 }
 

@@ -115,7 +115,7 @@ func (d *Document) readApplication() error {
 		for name, value := range fields(child(spec, section[0])) {
 			assign(section[1]+name.Value, value, "")
 			if value.Tag != "!!str" {
-				d.Flaws = append(d.Flaws, Flaw{Line: name.Line, Key: name.Value, Message: "the operator takes only strings in " + section[0] + "; put the value in quotes", Fatal: true})
+				d.Flaws = append(d.Flaws, submit.Flaw{Line: name.Line, Key: name.Value, Message: "the operator takes only strings in " + section[0] + "; put the value in quotes", Fatal: true})
 			}
 		}
 	}
@@ -166,7 +166,7 @@ func (d *Document) noteExtras(node *yaml.Node, prefix string) {
 			d.noteExtras(value, name.Value+".")
 		} else if !slices.Contains(known, name.Value) {
 			d.Extras = append(d.Extras, "spec."+prefix+name.Value)
-			d.noteSlip(name.Line, prefix, name.Value, known)
+			d.noteTypo(name.Line, prefix, name.Value, known)
 		}
 	}
 }

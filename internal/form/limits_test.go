@@ -1,8 +1,6 @@
 package form
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -25,19 +23,6 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	} {
 		if _, err := ReadFrom(strings.NewReader(text), "job", noSite); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q gives %v, not %q", text, err, want)
-		}
-	}
-}
-
-func TestSQLWithAByteOrderMarkIsAFlaw(t *testing.T) {
-	site := submit.Site{Dir: t.TempDir()}
-	for content, flaws := range map[string]int{"select 1": 0, "\ufeffselect 1": 1, "\xff\xfe1\x00": 1} {
-		if err := os.WriteFile(filepath.Join(site.Dir, "q.sql"), []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		d, err := ReadCommand([]string{"spark-sql", "-f", "q.sql"}, site)
-		if err != nil || len(d.Flaws) != flaws || flaws > 0 && !strings.Contains(d.Flaws[0].Message, "q.sql starts with a byte-order mark") {
-			t.Errorf("%q gives %+v (%v)", content, d.Flaws, err)
 		}
 	}
 }

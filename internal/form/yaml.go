@@ -26,15 +26,7 @@ func child(node *yaml.Node, path ...string) *yaml.Node {
 // fields yields a mapping's names and values, those of a mapping that it merges in first.
 func fields(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	return func(yield func(name, value *yaml.Node) bool) {
-		if node = resolved(node); node == nil || node.Kind != yaml.MappingNode {
-			return
-		}
-		layers := [][]*yaml.Node{node.Content}
-		for pair := range slices.Chunk(node.Content, 2) {
-			if merged := resolved(pair[1]); pair[0].Value == "<<" && merged.Kind == yaml.MappingNode {
-				layers = append(layers, merged.Content)
-			}
-		}
+		layers := appendLayers(nil, node, map[*yaml.Node]bool{})
 		slices.Reverse(layers)
 		for pair := range slices.Chunk(slices.Concat(layers...), 2) {
 			if pair[0].Value != "<<" && !yield(pair[0], resolved(pair[1])) {
@@ -42,6 +34,28 @@ func fields(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 			}
 		}
 	}
+}
+
+// appendLayers adds the content of a mapping and of all that it merges in, those that win first. An anchor may lead back to itself.
+func appendLayers(layers [][]*yaml.Node, node *yaml.Node, seen map[*yaml.Node]bool) [][]*yaml.Node {
+	if node = resolved(node); node == nil || node.Kind != yaml.MappingNode || seen[node] {
+		return layers
+	}
+	seen[node] = true
+	layers = append(layers, node.Content)
+	for pair := range slices.Chunk(node.Content, 2) {
+		if pair[0].Value != "<<" {
+			continue
+		}
+		merged := pair[1:]
+		if list := resolved(pair[1]); list.Kind == yaml.SequenceNode {
+			merged = list.Content
+		}
+		for _, mapping := range merged {
+			layers = appendLayers(layers, mapping, seen)
+		}
+	}
+	return layers
 }
 
 func resolved(node *yaml.Node) *yaml.Node {

@@ -50,7 +50,11 @@ func Find(name, dir string, getenv func(string) string) (string, error) {
 			}
 		}
 	}
-	return "", fmt.Errorf("%s was not found on PATH; add Spark's bin folder to PATH, or give the command's full path", name)
+	folder := "Spark's bin folder"
+	if path, err := exec.LookPath(filepath.Join(getenv("SPARK_HOME"), "bin", name)); err == nil && filepath.IsAbs(path) {
+		folder = filepath.Dir(path)
+	}
+	return "", fmt.Errorf("%s was not found on PATH; add %s to PATH, or give the command's full path", name, folder)
 }
 
 // IsSelf reports whether a path leads to sparktune: this one, or another copy that would hand the job straight back.

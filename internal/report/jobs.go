@@ -90,6 +90,8 @@ func (j Job) savingInWords() string {
 		return ""
 	case !j.ranLately:
 		return "no scheduled run"
+	case !j.logged && j.Seconds == 0 && j.Failures > 0:
+		return "it fails"
 	case !j.logged:
 		return "no log"
 	}

@@ -25,6 +25,9 @@ const (
 // ErrNotAJob marks a command that starts no batch job: a shell, a server, --kill, --help and the like.
 var ErrNotAJob = errors.New("it is not a batch job")
 
+// ErrNoLauncher marks a command that starts with some other program.
+var ErrNoLauncher = errors.New("not spark-submit, spark-sql or beeline; put sparktune directly in front of one of those")
+
 // Command is a parsed command line.
 type Command struct {
 	Program Program
@@ -74,7 +77,7 @@ func Parse(argv []string) (*Command, error) {
 	case quoted && oneWord:
 		return nil, errors.New("the whole command is one word; leave out the quotes around it")
 	default:
-		return nil, fmt.Errorf("the command starts with %s, not spark-submit, spark-sql or beeline; put sparktune directly in front of one of those", argv[0])
+		return nil, fmt.Errorf("the command starts with %s, %w", argv[0], ErrNoLauncher)
 	}
 	c := &Command{Program: program, argv: slices.Clone(argv)}
 	if program == Beeline {

@@ -57,7 +57,7 @@ func Decode(data []byte) string {
 // ByteOrderMark is what some editors put at the start of a file in UTF-8.
 const ByteOrderMark = "\ufeff"
 
-// IsUTF16 goes by the byte-order mark.
-func IsUTF16(data []byte) bool {
+// isUTF16 goes by the byte-order mark.
+func isUTF16(data []byte) bool {
 	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
 }

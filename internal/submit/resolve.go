@@ -18,6 +18,8 @@ type Resolved struct {
 	Assignments []Assignment
 	// Engine is nil unless the command is a client of one.
 	Engine *Engine
+	// Flaws are what Spark, a shell or a platform would stumble on, in what can be read here.
+	Flaws []Flaw
 }
 
 // NewResolved has no value yet.
@@ -102,17 +104,18 @@ func (r *Resolved) assignDefaults(site Site) error {
 	return nil
 }
 
-// assignFile reads a file as Spark does, to which a byte-order mark is a part of the first key.
 func (r *Resolved) assignFile(path string, isSite bool) error {
 	data, err := ReadFile(path)
 	if err != nil {
 		return err
 	}
-	file, err := ParseProperties(path, string(data))
+	file, err := ParseProperties(path, Decode(data))
 	if err != nil {
 		return err
 	}
-	for _, a := range file.Assignments {
+	found, flaws := AsSparkReads(path, data, file.Assignments)
+	r.Flaws = append(r.Flaws, flaws...)
+	for _, a := range found {
 		a.Site = isSite
 		r.Assign(a)
 	}

@@ -61,6 +61,9 @@ func ParseScript(path, text, home string) (*Script, error) {
 	var argv []string
 	for _, word := range calls[0] {
 		read := readWord(word, text, home)
+		if endsInEscapedBlank(text, read) {
+			return nil, fmt.Errorf("%s:%d: a blank follows the backslash, so the command ends here; remove the blank", path, word.End().Line())
+		}
 		s.words, argv = append(s.words, read), append(argv, read.value)
 	}
 	if s.Command, err = Parse(argv); err != nil {
@@ -70,6 +73,17 @@ func ParseScript(path, text, home string) (*Script, error) {
 		return nil, fmt.Errorf("%s:%d: %s may hold options or the application, which only a shell can tell; write them out, or put one word in double quotes", path, s.Line, argv[at])
 	}
 	return s, nil
+}
+
+// endsInEscapedBlank reports whether a word holds a backslash that was meant to continue its line.
+func endsInEscapedBlank(text string, word scriptWord) bool {
+	source := text[word.start:word.end]
+	if !strings.HasSuffix(source, " ") && !strings.HasSuffix(source, "\t") {
+		return false
+	}
+	rest, _, _ := strings.Cut(text[word.end:], "\n")
+	rest = strings.TrimSpace(rest)
+	return rest == "" || rest[0] == '#'
 }
 
 func parseShell(path, text string) (*syntax.File, error) {

@@ -150,7 +150,7 @@ func (s *SQL) read(site Site, location string) error {
 	if err != nil {
 		return err
 	}
-	if IsUTF16(data) || bytes.HasPrefix(data, []byte(ByteOrderMark)) {
+	if isUTF16(data) || bytes.HasPrefix(data, []byte(ByteOrderMark)) {
 		s.Warnings = append(s.Warnings, location+" starts with a byte-order mark, which Spark takes for a syntax error; save it as UTF-8 without one")
 	}
 	s.Sources = append(s.Sources, Decode(data))

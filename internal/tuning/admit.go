@@ -8,8 +8,6 @@ import (
 
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/launch"
-	"github.com/sparktune/sparktune/internal/space"
-	"github.com/sparktune/sparktune/internal/submit"
 )
 
 // checkSubject finds what would waste a run, or make one worthless.
@@ -19,6 +17,9 @@ func (t *tuner) checkSubject(ctx context.Context) error {
 	}
 	for _, warning := range append(t.sub.command.StrayKeys(), t.sub.sqlWarnings...) {
 		t.Notify(warning)
+	}
+	for _, flaw := range t.sub.conf.Flaws {
+		t.Notify(t.sub.masker.Text(flaw.In("")))
 	}
 	// Spark gives a Python script no standard input.
 	if t.Input != nil && t.sub.sql == nil && !t.sub.command.Python() && launch.InputOf(t.Input).Waiting > 0 {
@@ -99,19 +100,6 @@ func (t *tuner) recordJob(ctx context.Context) (err error) {
 		t.notifyf("using the space that this job was last tuned in, from %s; --space %s drops it", t.job.Space.File, BuiltinSpace)
 	}
 	return t.job.Space.Check()
-}
-
-// ReadSpace reads a space file, and shows its warnings.
-func (s *Service) ReadSpace(path string) (*space.Space, error) {
-	text, err := submit.ReadText(submit.Site{Dir: s.Dir}.Path(path))
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := space.Parse(path, text)
-	for _, warning := range parsed.Warnings {
-		s.Notify(warning)
-	}
-	return &parsed, err
 }
 
 // checkRepeatable lets the search go on only for a job that provably reads, or that the user vouches for.

@@ -91,7 +91,7 @@ func (sub *subject) monitor(home string) (wanted bool, obstacle string) {
 	case conf.ClusterMode() && manager == sparkconf.Kubernetes && conf.Get("spark.kubernetes.file.upload.path") == "":
 		return true, "the plugin's jar needs spark.kubernetes.file.upload.path to reach the driver's pod"
 	case !isPlainPath(home) || strings.Contains(home, ","):
-		return true, "Spark could misread the path of sparktune's folder; set SPARKTUNE_HOME to one in plain letters and digits"
+		return true, unplainHome
 	}
 	return true, ""
 }

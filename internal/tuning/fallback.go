@@ -1,6 +1,7 @@
 package tuning
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"syscall"
@@ -51,6 +52,7 @@ func (p *production) fallsBack(end ending, seen sight, startErr error, watch *ou
 func (p *production) obstacleToRepeating(exit launch.Exit, seen sight, traits job.Traits, watch *outputWatch) string {
 	profile, sql := p.run.Profile, p.sub.sql
 	neverStarted := exit.Code != 0 && (profile == nil && watch.showsRefusal() || sql != nil && watch.showsNoContext()) || p.sub.neverConnected(watch.said, exit)
+	changed := doWithin(planningLimit, func(context.Context) error { return p.checkUnchanged(p.sub) })
 	p.pollSignals()
 	switch {
 	case p.cancelled:
@@ -61,6 +63,8 @@ func (p *production) obstacleToRepeating(exit launch.Exit, seen sight, traits jo
 		return "processes that it started are still running"
 	case neverStarted:
 		return ""
+	case changed != nil:
+		return changed.Error()
 	case p.sub.mayStillWrite(watch.said, exit, traits):
 		return "its statement may still be running on the engine"
 	case p.sub.conf.ClusterMode() && seen.State != cluster.Failed:

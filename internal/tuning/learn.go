@@ -16,10 +16,10 @@ import (
 // ParseLearn reads what stands for --learn in a variable or a setting. It is nil for no.
 func ParseLearn(value string) (*job.Goal, error) {
 	value = strings.ToLower(strings.TrimSpace(value))
-	switch value {
-	case "", "0", "false":
+	switch {
+	case saysNo(value):
 		return nil, nil
-	case "1", "true":
+	case slices.Contains([]string{"1", "true", "yes", "on"}, value):
 		return &job.Goal{}, nil
 	}
 	objective, err := job.ParseObjective(value)

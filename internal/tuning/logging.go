@@ -53,7 +53,7 @@ func (sub *subject) planLogging(folder string) (logging, error) {
 	case proxied:
 		return logging{blind: "it runs as another user"}, nil
 	case !isPlainPath(folder):
-		return logging{blind: "Spark could misread the path of sparktune's folder; set SPARKTUNE_HOME to one in plain letters and digits"}, nil
+		return logging{blind: unplainHome}, nil
 	case sub.masker.JobHasSecrets():
 		return logging{Dir: filepath.Join(folder, transientName), Private: true}, nil
 	}
@@ -163,3 +163,5 @@ func (l logging) unopened(run job.Run) bool {
 		return err != nil || l.Private || info.ModTime().After(run.Started.Add(-clockSlack))
 	})
 }
+
+const unplainHome = "Spark could misread the path of sparktune's folder; set SPARKTUNE_HOME to one in plain letters and digits"

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sparktune/sparktune/internal/human"
@@ -30,9 +31,10 @@ type plan struct {
 
 var errDisabled = errors.New("SPARKTUNE_DISABLE is set")
 
-func (s *Service) disabled() bool {
-	value := s.Getenv("SPARKTUNE_DISABLE")
-	return value != "" && value != "0" && value != "false"
+func (s *Service) disabled() bool { return !saysNo(s.Getenv("SPARKTUNE_DISABLE")) }
+
+func saysNo(value string) bool {
+	return slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(strings.TrimSpace(value)))
 }
 
 // draft works out all that needs no store. It changes nothing.

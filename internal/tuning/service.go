@@ -45,6 +45,9 @@ func (b badCommand) Unwrap() error        { return b.error }
 // Getenv reads a variable of the environment.
 func (s *Service) Getenv(name string) string { return submit.Getenv(s.Environ, name) }
 
+// Path makes a path that the user gave absolute.
+func (s *Service) Path(path string) string { return submit.Site{Dir: s.Dir}.Path(path) }
+
 func (s *Service) notifyf(format string, args ...any) { s.Notify(fmt.Sprintf(format, args...)) }
 
 // Home is the folder that holds all of sparktune's state.

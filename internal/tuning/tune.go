@@ -18,9 +18,6 @@ import (
 	"github.com/sparktune/sparktune/internal/store"
 )
 
-// BuiltinSpace in place of a space file makes a job forget the file that it was tuned in.
-const BuiltinSpace = "builtin"
-
 // DefaultMaxWait is how long a run may wait for its first executor unless told.
 const DefaultMaxWait = 10 * time.Minute
 
@@ -140,6 +137,9 @@ func (t *tuner) runSearch(ctx context.Context) error {
 		}
 		if t.interrupted || len(t.Interrupts) > 0 {
 			return ErrInterrupted
+		}
+		if err := t.checkUnchanged(t.sub); err != nil {
+			return fmt.Errorf("the search of %s cannot go on, because %w; tune it again as it is now", t.sub.name, err)
 		}
 		baseline := time.Duration(problem.BaselineSeconds() * float64(time.Second))
 		status := Status{Number: len(t.runs) + 1, Total: len(t.runs) + max(problem.RunsLeft(), 1), Step: step, Own: problem.Conf, Baseline: baseline}

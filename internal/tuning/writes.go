@@ -1,6 +1,12 @@
 package tuning
 
-import "github.com/sparktune/sparktune/internal/job"
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/sparktune/sparktune/internal/job"
+)
 
 // doubt says why a job may write, or is "" when it provably only reads.
 func (sub *subject) doubt(traits job.Traits) string {
@@ -26,6 +32,20 @@ func (sub *subject) whyNotRepeatable(traits job.Traits) string {
 // repeatable reports whether the job may be run again without harm.
 func (sub *subject) repeatable(traits job.Traits) bool {
 	return traits.DeclaredSafe || sub.doubt(traits) == ""
+}
+
+// checkUnchanged reads a job's files again before it is repeated: a deploy may have replaced what was proven or declared.
+func (s *Service) checkUnchanged(sub *subject) error {
+	now, err := s.inspect(sub.Submission, sub.site.Dir)
+	switch {
+	case err != nil:
+		return fmt.Errorf("it cannot be read again (%s)", sub.masker.Text(err.Error()))
+	case now.code != sub.code || now.doubt(job.Traits{}) != sub.doubt(job.Traits{}):
+		return errors.New("its code has changed since it was launched")
+	case !maps.Equal(now.conf.Baseline(), sub.conf.Baseline()):
+		return errors.New("its own settings have changed since it was launched")
+	}
+	return nil
 }
 
 // addTraits adds to a job's traits what a run's log showed.

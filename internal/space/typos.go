@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// tabIndent and foreignCharacter look for the slip of typing behind a fault, which YAML's own message does not name.
+// tabIndent and foreignCharacter look for the typo behind a fault, which YAML's own message does not name.
 func tabIndent(path, text string) error {
 	lines := uncommentedLines(text)
 	for i, line := range lines {
