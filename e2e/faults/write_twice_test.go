@@ -68,12 +68,13 @@ func TestAJobThatChangesDuringALaunchIsNotRepeated(t *testing.T) {
 	}{
 		"a query":                {script, "", "q.sql", "insert into t select 1", "its code has changed"},
 		"a declared application": {application, "--rerun-safe", "etl.py", "print('now it appends')", "its code has changed"},
-		"its settings":           {script, "", "job.conf", "spark.driver.memory 4g", "its own settings have changed"},
+		"its settings":           {script, "", "job.conf", "spark.driver.memory 2g\nspark.sql.warehouse.dir /prod", "its settings have changed"},
+		"a date":                 {script, "", "q.sql", "select a from t where day = '2027-02-01'", "its code has changed"},
 		"a broken file":          {script, "", "job.conf", `spark.a \u1`, "it cannot be read again"},
 	} {
 		prepare := func(t *testing.T, exit int) user {
 			u := newUser(t, act{Plan: scan, Exit: exit, Deploys: map[string]string{c.file: c.content}})
-			u.Write("q.sql", "select a from t")
+			u.Write("q.sql", "select a from t where day = '2027-01-31'")
 			u.Write("job.conf", "spark.driver.memory 2g")
 			return u
 		}
@@ -89,6 +90,13 @@ func TestAJobThatChangesDuringALaunchIsNotRepeated(t *testing.T) {
 			u.expectLaunches("T", c.command)
 		})
 	}
+}
+
+func TestAJobThatStaysAsItIsGetsAllOfItsRuns(t *testing.T) {
+	u := newUser(t)
+	command := []string{"spark-sql", "--conf", "spark.sql.parser.escapedStringLiterals=true", "--conf", "spark.sql.variable.substitute=true", "-e", "select a from t"}
+	u.tune("--rerun-safe --runs 3 --space space.yml", command)
+	u.expectLaunches("OTO", command)
 }
 
 func TestOnATerminalTuneAsksOnceAndShowsTheTimeLeft(t *testing.T) {

@@ -58,7 +58,7 @@ func Main(args, environ []string, stdin, stdout, stderr *os.File) int {
 	a.complain(err)
 	if !began || errors.As(err, new(usageError)) {
 		help := command.CommandPath()
-		if command == root && root.Flags().NFlag() > 0 {
+		if command == root && root.Flags().NFlag() > 0 && !root.Flags().Changed("version") {
 			help += " shell" // The root's own help hides the instructions' flags.
 		}
 		fmt.Fprintf(stderr, "See %s --help.\n", help)

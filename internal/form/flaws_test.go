@@ -54,6 +54,7 @@ func TestWhatAShellOrLivyWouldReadDifferentlyIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"spark-submit \\\n a.py --separator \\  x":                   "",
 		"#!/bin/sh\nspark-submit \\\r\n a.py":                        "job:2: the line ends in CRLF",
+		"#!/bin/sh\rspark-submit a.py\r":                             "job ends its lines with CR alone",
 		"\ufeffspark-submit a.py":                                    "job:1: a shell takes the file's byte-order mark",
 		"spark-submit \\\n --name a \\ \n a.py":                      "job:2: a blank follows the backslash",
 		"spark-submit --name a \\  # why\n a.py":                     "job:1: a blank follows the backslash",

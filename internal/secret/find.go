@@ -78,14 +78,15 @@ var patterns = sync.OnceValue(func() (p struct{ value, shaped *regexp.Regexp }) 
 })
 
 // findInText returns the secrets in free text: values of secret names, and values of a telling shape.
-func findInText(text string) []span {
+// A value may go on past an & or a ;, unless it is in SQL or is a parameter that such a sign leads to.
+func findInText(text string, isSQL bool) []span {
 	var found []span
 	for start := 0; start < len(text); start++ {
 		end := start
 		for end < len(text) && isNameByte(text[end]) {
 			end++
 		}
-		name := text[start:end]
+		name, delimited := text[start:end], isSQL || start > 0 && strings.ContainsRune("?&;#", rune(text[start-1]))
 		start = end
 		if len(name) < 2 || !mayGiveValue(name, text[end:]) || !mayBeName(name) || !IsName(name) {
 			continue
@@ -98,9 +99,11 @@ func findInText(text string) []span {
 		if !ok {
 			continue
 		}
-		// The text does not say whether an & or a ; ends the secret, so it is known both ways.
-		from, to := end+value.start, end+value.end
-		for _, to := range slices.Compact([]int{to, to + lengthOfTail(text[to:])}) {
+		from, ends := end+value.start, []int{end + value.end}
+		if !delimited { // The text does not say where the secret ends, so it is known both ways.
+			ends = slices.Compact(append(ends, ends[0]+lengthOfTail(text[ends[0]:])))
+		}
+		for _, to := range ends {
 			if !isSwitch(text[from:to]) {
 				found, start = append(found, span{from, to}), to
 			}
@@ -195,7 +198,7 @@ func findInArg(previous, arg string) []span {
 			return []span{{offset, len(arg)}}
 		}
 	}
-	return findInText(arg)
+	return findInText(arg, previous == "-e")
 }
 
 // isSwitch reports whether a value is too plain to be a secret, whatever its name: --pass 2, --use-auth true.

@@ -38,7 +38,8 @@ func NewMasker(environ, args []string) *Masker {
 	m := &Masker{}
 	for _, entry := range environ {
 		// Short values are switches, and paths say where a secret is kept.
-		if name, value, _ := strings.Cut(entry, "="); IsName(name) && len(value) >= 6 && !holdsPath(name, value) {
+		name, value, _ := strings.Cut(entry, "=")
+		if bare := strings.TrimSpace(value); IsName(name) && len(bare) >= 6 && !holdsPath(name, bare) {
 			m.Learn(value)
 			m.variables = append(m.variables, name)
 		}
@@ -54,7 +55,7 @@ func holdsPath(name, value string) bool {
 		return false
 	}
 	_, err := os.Lstat(value)
-	return name == "PWD" || name == "OLDPWD" || !errors.Is(err, fs.ErrNotExist)
+	return name == "PWD" || name == "OLDPWD" || err == nil || errors.Is(err, fs.ErrPermission)
 }
 
 // LearnFromArgs adds the secrets in a command.
@@ -199,7 +200,9 @@ func (m *Masker) inArg(args []string, i int) []span {
 	return append(findInArg(before(args, i), args[i]), m.knownIn(args[i])...)
 }
 
-func (m *Masker) inText(text string) []span { return append(findInText(text), m.knownIn(text)...) }
+func (m *Masker) inText(text string) []span {
+	return append(findInText(text, false), m.knownIn(text)...)
+}
 
 // manySecrets is where looking up each piece of a text becomes quicker than searching it for each secret.
 const manySecrets = 200

@@ -72,9 +72,9 @@ func TestArgs(t *testing.T) {
 }
 
 func TestAVariableHoldsASecretUnlessItNamesAFile(t *testing.T) {
-	folder := t.TempDir()
-	masker := NewMasker([]string{"AWS_SECRET_ACCESS_KEY=/Jalr/XUtn", "DB_PASSWORD=Zorkpw77\r", "CREDENTIALS=" + folder, "OLDPWD=/long/gone"}, nil)
-	if got, want := masker.Text("/Jalr/XUtn Zorkpw77 /long/gone "+folder), "*** *** /long/gone "+folder; got != want {
+	folder, long := t.TempDir(), "/"+strings.Repeat("a", 300)
+	masker := NewMasker([]string{"AWS_SECRET_ACCESS_KEY=/Jalr/XUtn", "DB_PASSWORD=Zorkpw77\r", "CREDENTIALS=" + folder, "OLDPWD=/long/gone", "USE_AUTH=false\r", "TOKEN=" + long}, nil)
+	if got, want := masker.Text(long+" /Jalr/XUtn Zorkpw77 false /long/gone "+folder), "*** *** *** false /long/gone "+folder; got != want {
 		t.Error(got)
 	}
 }
@@ -84,6 +84,14 @@ func TestASecretBeforeASemicolonIsKnownByItself(t *testing.T) {
 	masker.LearnFrom("set db.password=hunter2;select 1")
 	if got := masker.Text("denied: hunter2"); got != "denied: ***" {
 		t.Error(got)
+	}
+}
+
+func TestWhatFollowsASecretInSQLOrAURLIsKept(t *testing.T) {
+	args := []string{"-e", "set db.password=hunter2;select 1", "https://h/x?token=abcd1234&commit"}
+	want := []string{"-e", "set db.password=***;select 1", "https://h/x?token=***&commit"}
+	if got, certain := NewMasker(nil, args).Args(args), Certain(args); !slices.Equal(got, want) || !slices.Equal(certain, want) {
+		t.Errorf("the command became %q and %q", got, certain)
 	}
 }
 

@@ -200,7 +200,7 @@ func (sub *subject) inspectSQL() (file string, err error) {
 	for _, statement := range script.Statements {
 		sub.masker.LearnFrom(statement)
 	}
-	for name := range variables {
+	for _, name := range variables.Keys() {
 		if sqltext.ChangesReading(name) {
 			script.Opaque, script.Doubt = true, name+" changes how its SQL is read"
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 
 	"github.com/sparktune/sparktune/internal/job"
 )
@@ -40,10 +41,11 @@ func (s *Service) checkUnchanged(sub *subject) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("it cannot be read again (%s)", sub.masker.Text(err.Error()))
-	case now.code != sub.code || now.doubt(job.Traits{}) != sub.doubt(job.Traits{}):
+	// The digest is blind to dates, and another date is another partition.
+	case now.code != sub.code || !reflect.DeepEqual(now.sql, sub.sql):
 		return errors.New("its code has changed since it was launched")
-	case !maps.Equal(now.conf.Baseline(), sub.conf.Baseline()):
-		return errors.New("its own settings have changed since it was launched")
+	case !maps.Equal(now.conf.Values, sub.conf.Values):
+		return errors.New("its settings have changed since it was launched")
 	}
 	return nil
 }
