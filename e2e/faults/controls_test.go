@@ -154,3 +154,31 @@ func TestDoctorNamesWhatIsWrong(t *testing.T) {
 		})
 	}
 }
+
+func TestAMergeKeepsPausesAndPinsAndVouchesForNothing(t *testing.T) {
+	u := newUser(t)
+	overwriting, appending := []string{"spark-submit", "--name", "safe", "etl.py", "overwrite"}, []string{"spark-submit", "--name", "unsafe", "etl.py", "append"}
+	u.Run(line("run --rerun-safe", overwriting)...)
+	u.Run(line("run", appending)...)
+	u.sparktune("pause unsafe")
+	u.sparktune("pin unsafe spark.driver.memory")
+	u.sparktune("jobs merge safe unsafe")
+	db := u.OpenStore()
+	defer db.Close()
+	if controls := must(db.FindJob(t.Context(), "safe")).Controls; !controls.Paused || len(controls.PinnedKeys) != 1 {
+		t.Errorf("the controls are %+v", controls)
+	}
+	u.sparktune("resume safe")
+	u.stage()
+	u.expect(1, "could write twice", line("tune", appending))
+	u.expectLaunches("", appending)
+}
+
+func TestANewJobThatTakesAnothersNameSaysSo(t *testing.T) {
+	u := newUser(t)
+	u.Run(line("run", application)...)
+	u.expect(0, "sparktune jobs merge etl.py "+u.only().ID, line("run --job etl.py", application))
+	if again := u.Run(line("run --job etl.py", application)...); again.Stderr != "" {
+		t.Error(again.Stderr)
+	}
+}

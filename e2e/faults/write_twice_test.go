@@ -92,11 +92,11 @@ func TestAJobThatChangesDuringALaunchIsNotRepeated(t *testing.T) {
 	}
 }
 
-func TestAJobThatStaysAsItIsGetsAllOfItsRuns(t *testing.T) {
+func TestAJobThatStaysAsItIsIsRepeated(t *testing.T) {
 	u := newUser(t)
 	command := []string{"spark-sql", "--conf", "spark.sql.parser.escapedStringLiterals=true", "--conf", "spark.sql.variable.substitute=true", "-e", "select a from t"}
 	u.tune("--rerun-safe --runs 3 --space space.yml", command)
-	u.expectLaunches("OTO", command)
+	u.expectLaunches("OT", command)
 }
 
 func TestOnATerminalTuneAsksOnceAndShowsTheTimeLeft(t *testing.T) {

@@ -219,3 +219,13 @@ func TestMergeMendsASplitForGood(t *testing.T) {
 		t.Errorf("the jobs are %+v", jobs)
 	}
 }
+
+func TestDeletedRunsComeBackOnlyOnRequest(t *testing.T) {
+	u := newUser(t)
+	u.writeNightlies(2)
+	u.imports("logs")
+	u.Run("sparktune", "forget", "--yes", "Nightly ETL")
+	equal(t, "runs from a plain import", u.imports("logs").NewRuns, 0)
+	equal(t, "runs with --again", u.imports("--again", "logs").NewRuns, 2)
+	equal(t, "runs a second time", u.imports("--again", "logs").KnownRuns, 2)
+}

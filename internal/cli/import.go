@@ -40,6 +40,7 @@ TIME is a date (2027-01-31), a time (2027-01-31T02:00, local unless it names a z
 	until := flags.String("until", "", "only runs that started before `TIME`; a date includes that day")
 	watch := flags.Bool("watch", false, "keep looking for new logs until interrupted")
 	flags.BoolVarP(&request.Recursive, "recursive", "r", false, "search the folders inside each SOURCE too")
+	flags.BoolVar(&request.Again, "again", false, "read the logs that were read before too, to bring back runs that were deleted")
 	interval := durationFlag(flags, new(10*time.Second), "interval", "how long --watch waits between looks")
 	flags.IntVar(&request.Workers, "workers", tuning.DefaultImportWorkers(), "how many logs to read at once")
 	asJSON := jsonFlag(command)
@@ -101,6 +102,7 @@ func (a *app) watchSources(ctx context.Context, request tuning.ImportRequest, in
 			}
 			request.Problem(err.Error())
 		}
+		request.Again = false
 		if before = problems; first || result.NewRuns+result.Updated > 0 {
 			if err := report.Write(a.streams.Out, report.NewImport(result), asJSON); err != nil {
 				return err

@@ -13,6 +13,7 @@ func TestWhatChangesFromRunToRunKeepsTheJob(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"--date 2027-01-31", "--date 2026-12-01"},
 		{"--date 2027-01-31", "--date 20261201"},
+		{"31-Jan-2027 2027/January/31 31JAN2027", "1-Feb-2027 2027/February/01 01FEB2027"},
 		{"--date 31/01/2027", "--date 1.2.2027"},
 		{"s3://b/dt=20270131/in s3://b/2027/01/31/", "s3://b/dt=20270201/in s3://b/2027/2/1/"},
 		{"/d/year=2027/month=01/day=31/hour=23", "/d/year=2028/month=2/day=1/hour=0"},

@@ -2,6 +2,7 @@
 package job
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -74,6 +75,13 @@ type Controls struct {
 	PinnedKeys []string `json:"pinned_keys,omitempty"`
 	// Since is when it was last reset. Nothing earlier counts.
 	Since time.Time `json:"since,omitzero"`
+}
+
+// With adds another job's pause and pins.
+func (c Controls) With(other Controls) Controls {
+	c.Paused, c.Pinned = c.Paused || other.Paused, c.Pinned || other.Pinned
+	c.PinnedKeys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.PinnedKeys, other.PinnedKeys))))
+	return c
 }
 
 // Repair is settings that keep a job from dying of memory. Nothing is proven of their speed.

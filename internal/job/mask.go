@@ -12,6 +12,7 @@ var volatile = sync.OnceValue(func() (p struct{ id, time, part *regexp.Regexp })
 		year  = `(?:19|20)\d\d`
 		month = `(?:0?[1-9]|1[0-2])`
 		day   = `(?:[12]\d|3[01]|0?[1-9])`
+		named = `[-./_]?(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[-./_]?`
 		clock = `(?:[T _-]?[0-2]\d(?:[:_-]?[0-5]\d){0,2}(?:\.\d{1,9})?(?:Z|[+-][01]\d:?[03][05])?)?`
 	)
 	p.id = regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,64}` +
@@ -20,6 +21,7 @@ var volatile = sync.OnceValue(func() (p struct{ id, time, part *regexp.Regexp })
 	p.time = regexp.MustCompile(`(` + year + `/` + month + `/` + day + `(?:/[0-2]\d)?` + clock +
 		`|` + year + `[-._]` + month + `[-._]` + day + clock +
 		`|` + year + `年` + month + `月(?:` + day + `日)?` +
+		`|` + day + named + year + clock + `|` + year + named + day + clock +
 		`|` + day + `[-./]` + day + `[-./]` + year + clock +
 		`|` + year + `(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])` + clock +
 		`|` + year + `[-/](?:0[1-9]|1[0-2])|20[2-9]\d(?:0[1-9]|1[0-2])` +

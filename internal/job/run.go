@@ -30,6 +30,8 @@ type Run struct {
 	Handed   bool `json:"handed,omitempty"`
 	// Unstamped is set when it was the user's exact command, so that only its time tells which log is its.
 	Unstamped bool `json:"unstamped,omitempty"`
+	// CommandID is the id that such a log leads to, where the job goes by a name.
+	CommandID string `json:"command_id,omitempty"`
 	// Secrets says where its launch had any: see secret.Masker.Sources.
 	Secrets []string `json:"secrets,omitempty"`
 

@@ -70,7 +70,11 @@ func ParseCommon(path, text string, environ []string, now time.Time) (common Com
 
 func (c *Common) read(e entry, environ []string, now time.Time) (warnings []string, err error) {
 	// Options have comments as a shell does. In the rest, a # or a ; can be nothing else.
-	plain := strings.Trim(strings.TrimSpace(e.value[:strings.IndexAny(e.value+"#", "#;\n")]), `"'`)
+	var bare []string
+	for line := range strings.Lines(e.value) {
+		bare = append(bare, strings.Fields(line[:strings.IndexAny(line+"#", "#;")])...)
+	}
+	plain := strings.Trim(strings.Join(bare, " "), `"'`)
 	if plain == "" && (e.key != defaultsKey || e.value == "") {
 		return nil, nil
 	}

@@ -29,16 +29,17 @@ func TestTheCommonFileReadsTheSameHoweverItIsTyped(t *testing.T) {
 	want := Common{ByName: true, Defaults: submit.Defaults{Settings: sparkconf.Settings{"spark.a": "x#y:z", "spark.b": "-Dc=1 -Dd=%2"}, Options: [][]string{{"--queue", "night"}}}}
 	want.Window.Since, want.Window.Until = time.Date(2023, 9, 5, 19, 54, 51, 0, now.Location()), time.Date(2023, 9, 5, 19, 57, 18, 0, now.Location())
 	for name, changes := range map[string][]string{
-		"as it is":           {},
-		"on Windows":         {"\n", "\r\n"},
-		"with comments":      {"log_end", "\n# 结束时间\n; x = 1\nlog_end", ":51\n", ":51  # 开始\n", "night", "night # 队列"},
-		"in other letters":   {"[spark]", "[ Spark ]", "log_start_time =", "LOG_START_TIME:", "application_name", "'Name'"},
-		"indented":           {"\nlog", "\n\tlog", "\nspark", "\n  # the rest\n  spark", "\nident", "\n  ident"},
-		"on several lines":   {" --conf \"", "\n    --conf \"", " --queue", " \\\n  --queue"},
-		"with a note inside": {" --conf \"", "\n  # --conf spark.c=1\n\n  --conf \""},
-		"all in quotes":      {"= --conf", "= '--conf", "night", "night'"},
-		"other dates":        {"2023-09-05 19:54", "2023/9/5 19:54", "2023-09-05 19:57", "2023年9月5日 19:57"},
-		"other sections":     {"[spark]", "[hive]\nlog_start_time = soon\n[common]\nidentification_type = name\n[spark]", "identification_type = application_name\n", ""},
+		"as it is":                    {},
+		"on Windows":                  {"\n", "\r\n"},
+		"with comments":               {"log_end", "\n# 结束时间\n; x = 1\nlog_end", ":51\n", ":51  # 开始\n", "night", "night # 队列"},
+		"in other letters":            {"[spark]", "[ Spark ]", "log_start_time =", "LOG_START_TIME:", "application_name", "'Name'"},
+		"indented":                    {"\nlog", "\n\tlog", "\nspark", "\n  # the rest\n  spark", "\nident", "\n  ident"},
+		"on several lines":            {" --conf \"", "\n    --conf \"", " --queue", " \\\n  --queue"},
+		"with a note inside":          {" --conf \"", "\n  # --conf spark.c=1\n\n  --conf \""},
+		"with times below their keys": {"= 2023-09-05 19:54", "=\n  2023-09-05 19:54", " 19:57", " # day\n  19:57"},
+		"all in quotes":               {"= --conf", "= '--conf", "night", "night'"},
+		"other dates":                 {"2023-09-05 19:54", "2023/9/5 19:54", "2023-09-05 19:57", "2023年9月5日 19:57"},
+		"other sections":              {"[spark]", "[hive]\nlog_start_time = soon\n[common]\nidentification_type = name\n[spark]", "identification_type = application_name\n", ""},
 	} {
 		if got, err := ParseCommon("c.cfg", strings.NewReplacer(changes...).Replace(plain), nil, now); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %+v, %v", name, got, err)

@@ -14,9 +14,11 @@ import (
 type span struct{ start, end int }
 
 var (
-	secretEndings = []string{"passwd", "passphrase", "pwd", "token", "credential", "credentials"}
-	secretWords   = []string{"pass", "pw", "sig", "signature", "sas", "auth", "authorization", "jwt", "cookie"}
-	secretKeys    = []string{"access", "api", "private", "account", "secret", "app", "license", "master", "signing", "encryption", "shared", "auth"}
+	secretEndings = []string{"passwd", "passphrase", "passcode", "pwd", "token", "credential", "credentials"}
+	secretWords   = []string{"pw", "sig", "signature", "sas", "auth", "authorization", "jwt", "cookie"}
+	// Any other word that ends in "pass" is taken for a password, as dbpass is.
+	plainPasses = []string{"bypass", "compass", "surpass", "overpass", "underpass", "multipass", "singlepass", "onepass", "twopass", "lowpass", "highpass", "bandpass"}
+	secretKeys  = []string{"access", "api", "private", "account", "secret", "app", "license", "master", "signing", "encryption", "shared", "auth"}
 	// A name that ends in one of these says where or how a secret is kept, not what it is.
 	harmlessEndings = []string{"file", "path", "dir", "location", "provider", "sock", "enabled", "type", "class", "mode", "count", "limit", "column", "col", "timeout", "regex"}
 )
@@ -40,7 +42,8 @@ func IsName(name string) bool {
 		if qualifier == "" && i > 0 {
 			qualifier = words[i-1]
 		}
-		if slices.ContainsFunc(secretEndings, endsWith) || slices.Contains(secretWords, word) && i == len(words)-1 ||
+		endsName := slices.Contains(secretWords, word) || endsWith("pass") && !slices.ContainsFunc(plainPasses, endsWith)
+		if slices.ContainsFunc(secretEndings, endsWith) || endsName && i == len(words)-1 ||
 			isKey && slices.Contains(secretKeys, qualifier) {
 			return true
 		}
@@ -64,7 +67,8 @@ func splitWords(name string) []string {
 
 // In each pattern the first group that matched is the secret.
 var patterns = sync.OnceValue(func() (p struct{ value, shaped *regexp.Regexp }) {
-	const quoted = `'((?:[^'\\]|\\.)+)'|"((?:[^"\\]|\\.)+)"|\\"([^"\\]+)\\"`
+	// In SQL a doubled quote, or a second string beside the first, goes on with the value.
+	const quoted = `'((?:[^'\\]|\\.|' ?')+)'|"((?:[^"\\]|\\.|"")+)"|\\"([^"\\]+)\\"`
 	// What follows a name: =value, : value, a quoted value as in SQL's OPTIONS, or ,value) as Spark lists settings.
 	const closer, bare = `(?:\\?['"\x60])?`, `(?:(?:Bearer|Basic|Token) )?(\{[^}\n]*\}|[^\s&;'"]*)`
 	p.value = regexp.MustCompile(`^(?:` + closer + `\s*(?:=>|->|[=:])\s*(?:` + quoted + `|` + bare + `)|` + closer + `,?\s+(?:` + quoted + `)|,([^\s]+)\)(?m:$))`)
@@ -72,6 +76,7 @@ var patterns = sync.OnceValue(func() (p struct{ value, shaped *regexp.Regexp }) 
 		`|https?://([^\s/@:]+)@|:([^\s:]+)@tcp\(` +
 		`|(?i:aes_(?:en|de)crypt)\([^']*'([^']+)'` +
 		`|(?i:jdbc:oracle:\w+:)[^\s/@]+/([^\s@]+)@` +
+		`|(?:hooks\.slack\.com|webhook\.office\.com|/api/webhooks|/bot/v2/hook)/([^\s'"]+)` +
 		`|\bBearer ([\w.~+/=-]{8,})` +
 		`|\b((?:AKIA|ASIA|LTAI)[0-9A-Za-z]{12,}|(?:gh[pousr]_|xox[a-z]-|sk-|glpat-|dapi)[\w-]{16,}|eyJ[\w-]+\.[\w-]+\.[\w-]*)`)
 	return p
@@ -158,7 +163,7 @@ func mayBeName(name string) bool {
 }
 
 func mayBeShaped(text string) bool {
-	return containsAny(text, "@", "aes_", "AES_", "Bearer ", "AKIA", "ASIA", "LTAI", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "xox", "sk-", "glpat-", "dapi", "eyJ")
+	return containsAny(text, "@", "hook", "aes_", "AES_", "Bearer ", "AKIA", "ASIA", "LTAI", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "xox", "sk-", "glpat-", "dapi", "eyJ")
 }
 
 func containsAny(text string, fragments ...string) bool {

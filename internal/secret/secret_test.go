@@ -11,7 +11,8 @@ import (
 func TestNames(t *testing.T) {
 	for name := range strings.FieldsSeq(`--password --db-pass PGPASSWORD spark.hadoop.fs.s3a.access.key fs.oss.accessKeyId fs.oss.accessKeySecret apikey
 		--api-key fs.azure.account.key.acct.dfs.core.windows.net fs.s3a.session.token AWS_SECRET_ACCESS_KEY --auth X-Amz-Signature ssl.keyStorePassword
-		spark.my.secretvalue spark.executorEnv.API_TOKENS fs.azure.sas.box.acct.blob.core.windows.net OPENAI_KEY basic.auth.user.info --sk`) {
+		spark.my.secretvalue spark.executorEnv.API_TOKENS fs.azure.sas.box.acct.blob.core.windows.net OPENAI_KEY basic.auth.user.info --sk
+		--dbpass spark.executorEnv.DBPASS --passcode`) {
 		if !IsName(name) {
 			t.Errorf("%s is not taken for a secret", name)
 		}
@@ -40,6 +41,8 @@ func TestText(t *testing.T) {
 		"-Djavax.net.ssl.keyStorePassword=x -Xss4m":            "-Djavax.net.ssl.keyStorePassword=*** -Xss4m",
 		"-Ddb.password=Tr0&ub;4 -Dpwd=12&345; token=&a=1":      "-Ddb.password=*** -Dpwd=***; token=&a=1",
 		"host=db password=;Xy9;ssl=true":                       "host=db password=***;ssl=true",
+		"password 'a''b' 'c', user '', token '', url 'u'":      "password '***', user '', token '', url 'u'",
+		"post to https://hooks.slack.com/services/T0/B0/x now": "post to https://hooks.slack.com/*** now",
 		"key AKIA0123456789ABCDEF used":                        "key *** used",
 		"the token expired; see hdfs://nn:8020/a@b, task-1234": "the token expired; see hdfs://nn:8020/a@b, task-1234",
 	} {

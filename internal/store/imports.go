@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -108,8 +109,10 @@ func importRun(ctx context.Context, tx *Store, seen Sighting, counts *Imports, s
 			return err
 		}
 	}
-	if err := addAlias(ctx, tx, seen.alias, owner.ID); err != nil {
-		return err
+	if run.JobID == owner.ID { // A run that was launched under another name leaves this job unmade.
+		if err := addAlias(ctx, tx, seen.alias, owner.ID); err != nil {
+			return err
+		}
 	}
 	switch err := tx.saveRun(ctx, run, !found); {
 	case err != nil:
@@ -132,12 +135,20 @@ func recordedRun(ctx context.Context, tx *Store, seen Sighting, owner job.Job) (
 	if len(runs) > 0 {
 		return runs[0], true, nil
 	}
-	if err != nil || owner.OnlyImported() || seen.Launch != "" {
+	if err != nil || seen.Launch != "" {
 		return job.Run{}, false, err
 	}
 	// The user's exact command has no stamp, and is known by its time.
-	runs, err = documents[job.Run](ctx, tx, "SELECT document FROM sparktune_runs WHERE job_id = ? AND started_ms <= ? ORDER BY started_ms DESC LIMIT ?",
-		owner.ID, seen.Run.Started.UnixMilli(), mostAtOnce)
+	const latest = " AND started_ms <= ? ORDER BY started_ms DESC LIMIT ?"
+	started := seen.Run.Started.UnixMilli()
+	named, err := column[string](ctx, tx, "SELECT run_id FROM sparktune_unstamped_runs WHERE command_id = ?"+latest, cmp.Or(seen.alias, seen.Job.ID), started, mostAtOnce)
+	if err == nil && !owner.OnlyImported() {
+		runs, err = documents[job.Run](ctx, tx, "SELECT document FROM sparktune_runs WHERE job_id = ?"+latest, owner.ID, started, mostAtOnce)
+	}
+	for _, id := range named {
+		found, findErr := documents[job.Run](ctx, tx, "SELECT document FROM sparktune_runs WHERE id = ?", id)
+		runs, err = append(runs, found...), cmp.Or(err, findErr)
+	}
 	for _, run := range runs {
 		if run.Unstamped && (run.Profile == nil || run.Profile.AppID == seen.Run.Profile.AppID) && !seen.Run.Started.After(run.Started.Add(span(run))) {
 			return run, true, nil

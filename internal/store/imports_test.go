@@ -78,6 +78,21 @@ func aFallbackIsKnownByItsTime(f fixture) {
 	f.equal("its application", f.runs("a")[1].Profile.AppID, "during")
 }
 
+func aNamedJobsExactCommandIsCountedOnce(f fixture) {
+	f.addJob("nightly", "nightly")
+	exact := func(id string, hours int) job.Run {
+		run := runAt(id, "nightly", hours)
+		run.Unstamped, run.CommandID = true, "a"
+		return run
+	}
+	f.save(exact("recorded first", 0))
+	f.equal("counts", f.see(sighting("a", "1", "", 0), sighting("a", "2", "", 5)), Imports{Updated: 1, NewRuns: 1, NewJobs: 1})
+	f.save(exact("recorded late", 5))
+	f.equal("counts again", f.see(sighting("a", "1", "", 0), sighting("a", "2", "", 5)), Imports{Known: 2})
+	f.equal("jobs", f.jobIDs(), []string{"nightly"})
+	f.equal("applications", []string{f.runs("nightly")[0].Profile.AppID, f.runs("nightly")[1].Profile.AppID}, []string{"1", "2"})
+}
+
 func aLogIsClaimedOnceForEachVersion(f fixture) {
 	log, grown, elsewhere := Log{Source: "s", ID: "1", Version: "v1"}, Log{Source: "s", ID: "1", Version: "v2"}, Log{Source: "t", ID: "1", Version: "v1"}
 	f.equal("claims", must(f.ClaimLogs(f.Context(), []Log{log, log, elsewhere})), []bool{true, false, true})

@@ -55,6 +55,12 @@ func (s *Store) FindJob(ctx context.Context, reference string) (job.Job, error) 
 	return job.Job{}, fmt.Errorf("%w: %q; sparktune jobs lists them", ErrNotFound, reference)
 }
 
+// Namesake returns the id of another job that is listed under a job's id, or "". It is only for a hint, so there is no error.
+func (s *Store) Namesake(ctx context.Context, id string) string {
+	ids, _ := column[string](ctx, s, "SELECT id FROM sparktune_jobs WHERE name = ? AND id <> ? ORDER BY id LIMIT 1", id, id)
+	return cmp.Or(ids...)
+}
+
 // similarNames leaves out a file's ending, since a job from a log goes by its application's name. They are only a hint, so there is no error.
 func (s *Store) similarNames(ctx context.Context, reference string) []string {
 	stem := strings.ToLower(strings.TrimSuffix(path.Base(reference), path.Ext(reference)))

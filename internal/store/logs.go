@@ -28,6 +28,11 @@ func (s *Store) Logs(ctx context.Context, source string) (map[string]Log, error)
 	})
 }
 
+// ForgetLogs has a source's logs read again.
+func (s *Store) ForgetLogs(ctx context.Context, source string) error {
+	return s.Atomically(ctx, func(tx *Store) error { return tx.exec(ctx, "DELETE FROM sparktune_logs WHERE source = ?", source) })
+}
+
 // ClaimLogs tells other importers that this one is about to read some logs, and reports for each
 // whether it was the first to say so about that version. A claim locks nothing, so one that a
 // killed process leaves behind does no harm.

@@ -30,12 +30,14 @@ func mergeJob(ctx context.Context, tx *Store, intoID, fromID string) error {
 		return err
 	}
 	// The user's own command, with what they declared about it, is worth more than what logs showed.
+	merged, other := into, from
 	if into.OnlyImported() && !from.OnlyImported() {
-		adopted := from
-		adopted.ID, adopted.Name = into.ID, into.Name
-		if err := tx.SaveJob(ctx, adopted, false); err != nil {
-			return err
-		}
+		merged, other = from, into
+		merged.ID, merged.Name = into.ID, into.Name
+	}
+	merged.Controls = merged.Controls.With(other.Controls)
+	if err := tx.SaveJob(ctx, merged, false); err != nil {
+		return err
 	}
 
 	if err := move(ctx, tx, "sparktune_runs", from.ID, into.ID, func(r *job.Run) (string, *string) { return r.ID, &r.JobID }); err != nil {

@@ -49,15 +49,18 @@ func (s *Store) SaveRun(ctx context.Context, run job.Run) (saved job.Run, err er
 
 // absorbTwin takes in the run that an import made of a launch's log, before the launch itself was recorded.
 func (s *Store) absorbTwin(ctx context.Context, run job.Run) (job.Run, error) {
-	during, err := documents[job.Run](ctx, s, "SELECT document FROM sparktune_runs WHERE job_id = ? AND started_ms BETWEEN ? AND ? ORDER BY started_ms LIMIT ?",
-		run.JobID, run.Started.UnixMilli(), run.Started.Add(span(run)).UnixMilli(), mostAtOnce)
+	during, err := documents[job.Run](ctx, s, "SELECT document FROM sparktune_runs WHERE job_id IN (?, ?) AND started_ms BETWEEN ? AND ? ORDER BY started_ms LIMIT ?",
+		run.JobID, run.CommandID, run.Started.UnixMilli(), run.Started.Add(span(run)).UnixMilli(), mostAtOnce)
 	for _, twin := range during {
 		if twin.Role == job.Imported {
 			if twin, err = s.Run(ctx, twin.ID); err != nil {
 				return run, err
 			}
 			run, _ = run.Absorb(twin)
-			return run, s.exec(ctx, "DELETE FROM sparktune_runs WHERE id = ?", twin.ID)
+			if err = s.exec(ctx, "DELETE FROM sparktune_runs WHERE id = ?", twin.ID); err == nil && twin.JobID != run.JobID {
+				err = dropIfEmpty(ctx, s, twin.JobID)
+			}
+			return run, err
 		}
 	}
 	return run, err
@@ -90,6 +93,9 @@ func (s *Store) saveRun(ctx context.Context, run job.Run, isNew bool) error {
 	}
 	err := s.exec(ctx, statement,
 		run.JobID, nullable(run.SearchID), experiment, run.Started.UnixMilli(), string(run.Outcome), run.Seconds, likelySaving(run), document{run}, run.ID)
+	if err == nil && run.CommandID != "" {
+		err = s.indexByCommand(ctx, run)
+	}
 	if err == nil && trace != nil && !isNew {
 		err = s.exec(ctx, "DELETE FROM sparktune_traces WHERE run_id = ?", run.ID)
 	}
@@ -100,6 +106,14 @@ func (s *Store) saveRun(ctx context.Context, run job.Run, isNew bool) error {
 		return fmt.Errorf("cannot record run %s: %w", run.ID, err)
 	}
 	return nil
+}
+
+// indexByCommand lets an import find a run whose log names no job.
+func (s *Store) indexByCommand(ctx context.Context, run job.Run) error {
+	if err := s.exec(ctx, "DELETE FROM sparktune_unstamped_runs WHERE run_id = ?", run.ID); err != nil {
+		return err
+	}
+	return s.exec(ctx, "INSERT INTO sparktune_unstamped_runs (run_id, command_id, started_ms) VALUES (?, ?, ?)", run.ID, run.CommandID, run.Started.UnixMilli())
 }
 
 // Run returns one run. It is the only way to read a profile's Trace.

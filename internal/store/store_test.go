@@ -34,6 +34,7 @@ type fixture struct {
 
 // suite holds for every engine.
 var suite = map[string]func(fixture){
+	"the first format is upgraded":                  upgradesTheFirstFormat,
 	"a newer format is refused":                     refusesANewerFormat,
 	"many can create and update it at once":         manyAtOnce,
 	"a migration that was cut off goes on":          resumesAMigration,
@@ -57,6 +58,7 @@ var suite = map[string]func(fixture){
 	"a whole log replaces a part of it and not the reverse":      aWholeLogReplacesAPartOfItAndNotTheReverse,
 	"a launch gains the profile of its last attempt":             aLaunchGainsTheProfileOfItsLastAttempt,
 	"a launch keeps the profile that it read itself":             aLaunchKeepsTheProfileThatItReadItself,
+	"a named job's exact command is counted once":                aNamedJobsExactCommandIsCountedOnce,
 	"a fallback is known by its time":                            aFallbackIsKnownByItsTime,
 	"a log is claimed once for each version":                     aLogIsClaimedOnceForEachVersion,
 }

@@ -30,7 +30,7 @@ func (f fixture) drop(tables ...string) {
 }
 
 func manyAtOnce(f fixture) {
-	f.drop("format", "logs", "fleet", "decisions", "recommendations", "traces", "runs", "searches", "merged_jobs", "jobs")
+	f.drop("format", "logs", "fleet", "decisions", "recommendations", "traces", "unstamped_runs", "runs", "searches", "merged_jobs", "jobs")
 	var group sync.WaitGroup
 	for range 12 {
 		group.Go(func() {
@@ -52,6 +52,17 @@ func resumesAMigration(f fixture) {
 		f.check(f.exec(f.Context(), "DELETE FROM sparktune_format WHERE "+condition))
 		f.equal("the fleet", must(openFixture(f.T, f.location).Fleet(f.Context())), job.Fleet{})
 	}
+}
+
+func upgradesTheFirstFormat(f fixture) {
+	f.addJob("a", "etl")
+	run := runAt("1", "a", 0)
+	f.save(run)
+	f.drop("unstamped_runs")
+	f.check(f.exec(f.Context(), "DELETE FROM sparktune_format WHERE version_id > 1"))
+	upgraded := openFixture(f.T, f.location)
+	f.equal("its runs", upgraded.runs("a"), []job.Run{run})
+	f.equal("an import", upgraded.see(sighting("a", "2", "", 5)), Imports{NewRuns: 1})
 }
 
 func keepsTextExactly(f fixture) {

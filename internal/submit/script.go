@@ -50,11 +50,12 @@ func ParseScript(path, text, home string) (*Script, error) {
 			}
 		}
 	}
-	if len(calls) == 0 && strings.Contains(text, "\r") && !strings.Contains(text, "\n") {
+	switch {
+	case len(calls) == 0 && strings.Contains(text, "\r") && !strings.Contains(text, "\n"):
 		return nil, fmt.Errorf("%s ends its lines with CR alone, which a shell takes for one line; save it with LF", path)
-	} else if len(calls) == 0 {
+	case len(calls) == 0:
 		return nil, fmt.Errorf("%s is a script with no spark-submit, spark-sql or beeline command; if a variable names the launcher, give the command itself", path)
-	} else if len(calls) > 1 {
+	case len(calls) > 1:
 		return nil, fmt.Errorf("%s:%d: this is a second command; give one at a time", path, calls[1][0].Pos().Line())
 	}
 	s := &Script{Line: int(calls[0][0].Pos().Line()), text: text}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -20,6 +21,11 @@ func Words(line string, environ []string) ([]string, error) {
 	if len(line) > MaxLineLength {
 		return nil, fmt.Errorf("the command is longer than the limit of %d MiB; put its SQL or its settings in a file", MaxLineLength>>20)
 	}
+	return splitLine(line, environ, false)
+}
+
+// splitLine starts over once it has found the SQL, with that protected from the shell's parser.
+func splitLine(line string, environ []string, protected bool) ([]string, error) {
 	if endsInBackslash(line) {
 		return nil, ErrUnfinished
 	}
@@ -32,6 +38,12 @@ func Words(line string, environ []string) ([]string, error) {
 			return nil, ErrUnfinished
 		case err != nil:
 			return nil, fmt.Errorf("the command has more than words in it (%w); no shell reads it, so leave out pipes and redirections, or put the text in single quotes", err)
+		}
+		if end := int(word.End().Offset()); word.Lit() == "-e" && !protected {
+			return splitLine(line[:end]+protectSQL(line[end:]), environ, true)
+		}
+		if _, isLauncher := ProgramOf(word.Lit()); isLauncher && startsLine(line, word) && len(words) > 0 {
+			return nil, fmt.Errorf("line %d starts a second command; give one at a time", word.Pos().Line())
 		}
 		isSQL := len(words) > 0 && words[len(words)-1].Lit() == "-e"
 		for part := range expansions(word.Parts) {
@@ -47,6 +59,23 @@ func Words(line string, environ []string) ([]string, error) {
 		words = append(words, word)
 	}
 	return expand.Fields(&expand.Config{Env: expand.ListEnviron("HOME=" + Getenv(environ, "HOME"))}, words...)
+}
+
+// protectSQL escapes, in the double quotes that text starts with, what is SQL's own and no shell could parse: backticks, ${a.b} and ${a:b}.
+func protectSQL(text string) string {
+	quoted := regexp.MustCompile(`(?s)^(?:\s|\\\r?\n)*"(?:[^"\\]|\\.)*"`).FindString(text)
+	return regexp.MustCompile(`(?s)\\.|\x60|\$\{\w+[.:][A-Za-z_]`).ReplaceAllStringFunc(quoted, func(found string) string {
+		if found[0] == '\\' {
+			return found
+		}
+		return `\` + found
+	}) + text[len(quoted):]
+}
+
+// startsLine reports whether a word is the first of a line that no backslash joins to the one before.
+func startsLine(text string, word *syntax.Word) bool {
+	before, found := strings.CutSuffix(strings.TrimRight(text[:word.Pos().Offset()], " \t"), "\n")
+	return found && !endsInBackslash(strings.TrimSuffix(before, "\r"))
 }
 
 func matchesFiles(word string) bool {

@@ -13,11 +13,13 @@ var wordsEnviron = []string{"HOME=/home/ada", "DAY=monday"}
 
 func TestALineIsSplitAsAShellWouldAndNothingIsRun(t *testing.T) {
 	for line, want := range map[string][]string{
-		`spark-sql --master local[*] -e "select 'a  b', \"c\"" # daily`: {"spark-sql", "--master", "local[*]", "-e", `select 'a  b', "c"`},
-		"spark-submit \\\n  ~/my\\ job.py '$DAY' *.none":                {"spark-submit", "/home/ada/my job.py", "$DAY", "*.none"},
-		"-e \"select `a` from ${table} where b = '${hivevar:b}'\"":      {"-e", "select `a` from ${table} where b = '${hivevar:b}'"},
-		"a ''\r\n": {"a", ""},
-		"":         nil,
+		`spark-sql --master local[*] -e "select 'a  b', \"c\"" # daily`:               {"spark-sql", "--master", "local[*]", "-e", `select 'a  b', "c"`},
+		"spark-submit \\\n  ~/my\\ job.py '$DAY' *.none":                              {"spark-submit", "/home/ada/my job.py", "$DAY", "*.none"},
+		"-e \"select `a` from ${table} where b = '${hivevar:b}'\"":                    {"-e", "select `a` from ${table} where b = '${hivevar:b}'"},
+		"-e \"select `count(1)`, \\`if\\`, `case` from ${db.t}, ${hiveconf:db.u}\" x": {"-e", "select `count(1)`, `if`, `case` from ${db.t}, ${hiveconf:db.u}", "x"},
+		"spark-submit a.py \\\n beeline":                                              {"spark-submit", "a.py", "beeline"},
+		"a ''\r\n":                                                                    {"a", ""},
+		"":                                                                            nil,
 	} {
 		if got, err := Words(line, wordsEnviron); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s gave %q, %v", line, got, err)
@@ -28,7 +30,8 @@ func TestALineIsSplitAsAShellWouldAndNothingIsRun(t *testing.T) {
 		"etl.py \"`date`\"": "`date` would", "etl.py $UNSET": "$UNSET would", `-e "${UNSET:-1}"`: "would", "etl.py words*.go": "words*.go would",
 		"etl.py | tee log": "pipes", "etl.py > log": "pipes", "etl.py; rm x": "pipes",
 		`-e "select`: "finish it", `etl.py \`: "finish it", strings.Repeat("x", MaxLineLength+1): "limit",
-		strings.Repeat("$(", 1<<18): "nests deeper",
+		"spark-submit a.py\n spark-submit b.py": "line 2 starts a second command",
+		strings.Repeat("$(", 1<<18):             "nests deeper",
 	} {
 		if _, err := Words(line, wordsEnviron); err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, ErrUnfinished) != (want == "finish it") {
 			t.Errorf("%.40s gave %v", line, err)

@@ -81,8 +81,9 @@ func (t *tuner) recordJob(ctx context.Context) (err error) {
 		}
 	}
 	given := t.SpaceFile != "" || t.Space != nil
+	var namesake string
 	_, err = t.update(ctx, func(l *ledger) error {
-		if given {
+		if namesake = t.sub.namesakeNotice(ctx, l); given {
 			l.job.Space = t.Space
 		}
 		t.sub.updateJob(&l.job, l.recommendations)
@@ -90,6 +91,9 @@ func (t *tuner) recordJob(ctx context.Context) (err error) {
 	})
 	if err != nil {
 		return err
+	}
+	if namesake != "" {
+		t.Notify(namesake)
 	}
 	t.vouch(t.home, t.job)
 	if t.job.Space == nil {

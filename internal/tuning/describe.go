@@ -1,11 +1,14 @@
 package tuning
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
+	"github.com/sparktune/sparktune/internal/submit"
 )
 
 func (sub *subject) describeSource() job.Source {
@@ -23,11 +26,31 @@ func (sub *subject) describeSource() job.Source {
 	return source
 }
 
+// commandID is the id that a named job would have without its name, and "" for any other job.
+func (sub *subject) commandID() string {
+	if !sub.named {
+		return ""
+	}
+	return sub.source.Identity
+}
+
 // asNewJob is the record of a job that has no history.
 func (sub *subject) asNewJob(created time.Time) job.Job {
 	fresh := job.Job{ID: sub.id, Created: created}
 	sub.updateJob(&fresh, nil)
 	return fresh
+}
+
+// namesakeNotice is for a name that makes a new job, although the user may have meant one that is listed under it.
+func (sub *subject) namesakeNotice(ctx context.Context, l *ledger) string {
+	if !sub.named || l.job.Source.Identity != "" || l.job.Code != "" {
+		return ""
+	}
+	other := l.db.Namesake(ctx, l.job.ID)
+	if other == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s is a new job, apart from the one listed under that name; if they are the same, run: sparktune jobs merge %s", sub.name, submit.Shell([]string{sub.name, other}))
 }
 
 // updateJob brings the record of a job up to date with its latest submission.
@@ -41,8 +64,8 @@ func (sub *subject) updateJob(stored *job.Job, recommendations []job.Recommendat
 		}
 	}
 	stored.ByName = stored.ByName || sub.ByName
-	// Nobody has vouched for other arguments under the same name.
-	if stored.ByName && stored.Source.Identity != sub.source.Identity {
+	// Nobody has vouched for other arguments under the same application name, or from a job that was merged in.
+	if chosen := sub.named && sub.id == stored.ID && !stored.ByName; !chosen && stored.Source.Identity != sub.source.Identity {
 		stored.Traits.DeclaredSafe = false
 	}
 	if sub.RerunSafe != nil {

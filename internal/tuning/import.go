@@ -39,6 +39,8 @@ type ImportRequest struct {
 	Workers int
 	// Recursive searches the folders inside each source too.
 	Recursive bool
+	// Again reads the logs that were read before too, which brings back runs that have been deleted.
+	Again bool
 	// ByName groups runs by their application's name, where they have one of their own.
 	ByName bool
 	// Progress hears how many of a source's new logs have been dealt with.
@@ -128,6 +130,11 @@ func (im *importer) importSource(ctx context.Context, source *logsource.Source) 
 		im.Problem(im.masker.Text(message))
 	}
 	sourceID := job.Digest(source.Location)
+	if im.Again {
+		if err := im.db.ForgetLogs(ctx, sourceID); err != nil {
+			return err
+		}
+	}
 	var finished []pendingLog
 	for _, log := range source.Logs {
 		if log.InProgress && im.Now().Sub(log.Modified) < abandonedAfter {

@@ -75,15 +75,16 @@ func (p *plan) prepare(s *Service) (err error) {
 
 // decide gives the run its settings, and records it.
 func (p *plan) decide(ctx context.Context, l *ledger) error {
-	previous := l.job.Context
+	previous, namesake := l.job.Context, p.sub.namesakeNotice(ctx, l)
 	p.sub.updateJob(&l.job, l.recommendations)
 	if l.job.Traits.Streaming {
 		return errStreaming
 	}
 	p.run = job.Run{ID: p.run.ID, JobID: p.run.JobID, Role: job.Production, Started: p.run.Started, Outcome: job.Running, Secrets: p.run.Secrets}
 	advice := l.assign(&p.run, p.sub.Learn, previous)
-	p.job, p.announcement = l.job, ""
+	p.job, p.announcement = l.job, namesake
 	switch {
+	case namesake != "":
 	case advice.Proven != nil:
 		p.announcement = fmt.Sprintf("applying %s to %s", human.Count(len(p.sub.conf.Differing(p.run.Settings)), "proven setting"), p.sub.name)
 	case p.run.Tuned():

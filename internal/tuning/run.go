@@ -111,7 +111,7 @@ func (p *production) consult(deadline time.Time) (err error) {
 	case !errors.Is(err, submit.ErrNotAJob):
 		p.explainUntouched(p.sub.Submission, fmt.Errorf("%w (the run will be recorded later)", err))
 		p.unheard = true
-		p.run.Unstamped = true
+		p.run.Unstamped, p.run.CommandID = true, p.sub.commandID()
 		p.run.Baseline = p.slip.Job.Baseline
 		p.run.Code = p.slip.Job.Code
 	}
@@ -153,7 +153,7 @@ func (p *production) execute() int {
 
 	fallback := job.Run{
 		ID: job.NewID(), JobID: p.run.JobID, Role: job.Fallback, Follows: p.run.ID, Started: p.Now(), Baseline: p.run.Baseline, Code: p.run.Code,
-		Learning: p.run.Learning, Unstamped: true, Outcome: job.Running, Fault: p.run.Cause(), Secrets: p.run.Secrets,
+		Learning: p.run.Learning, Unstamped: true, CommandID: p.sub.commandID(), Outcome: job.Running, Fault: p.run.Cause(), Secrets: p.run.Secrets,
 	}
 	sl, _ := within(recordLimit, func(context.Context) (*slip, error) { return p.newSlip(p.home, p.sub, fallback) })
 	if end, _, err = p.attempt(&fallback, cmp.Or(sl, p.slip.standIn()), &outputWatch{stdout: p.streams.Out, stderr: p.streams.Err}); err != nil {
