@@ -35,8 +35,9 @@ ifeq ($(SPARK_HOME)$(shell command -v spark-submit),)
 demo: $(SPARK4)
 demo: export SPARK_HOME := $(SPARK4)
 endif
+# DEMO_FLAGS takes the command's own, such as --keep.
 demo: build
-	bin/sparktune demo
+	bin/sparktune demo $(DEMO_FLAGS)
 
 # These tests measure, and need the machine to themselves. No test is taken from the cache, which does not see the binary that they build.
 TIMED := ./e2e ./e2e/dashboard ./e2e/faults ./e2e/omniadvisor
