@@ -1,5 +1,5 @@
 # Archives and packages, in dist. The version is the commit's tag, which Go stamps into the binary.
-NFPM_VERSION := v2.49.2
+NFPM_VERSION := v2.48.0
 NFPM := $(CACHE)/nfpm-$(NFPM_VERSION)/nfpm
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
