@@ -17,6 +17,7 @@ var coldRepeats = flag.Int("cold", 3, "how often the first seed's picks are also
 
 // runCold gives a job that ran in local mode one executor of the same size.
 func (l *lab) runCold(j benchJob, settings sparkconf.Settings) run {
+	l.driver(j) // It makes the tables, which a lab that resumes here may lack.
 	conf := l.settings(benchJob{own: oversized}).Merge(settings)
 	if !j.onCluster() {
 		slots := fmt.Sprint(sparkconf.Conf{Values: j.own}.Layout(sparkconf.Granted{}).Slots)

@@ -82,6 +82,9 @@ func (l *lab) play(s *sitting, folder string, rounds int, launch func(benchJob, 
 		for _, at := range rand.New(rand.NewPCG(uint64(len(s.rounds)), 0)).Perm(len(runs)) {
 			runs[at] = launch(s.benchJob, s.picks[at])
 		}
+		if runs[0].Outcome != job.Succeeded {
+			l.t.Fatalf("%s fails with its own settings, so nothing can be scored against them", s.name)
+		}
 		s.rounds = append(s.rounds, runs)
 		appendLine(l.t, file, round{digest, runs})
 	}

@@ -63,12 +63,23 @@ func (m *model) keptToConfirm(reserve int, best, trial sparkconf.Settings) int {
 
 // measured is the logarithm of the objective that settings had in this search, over the baseline's, or +Inf if they have not run in it.
 func (p Problem) measured(settings sparkconf.Settings) float64 {
-	tuned := filter(p.Runs, func(run job.Run) bool { return run.Outcome == job.Succeeded && ranWith(settings)(run) })
+	tuned := p.successesOf(settings)
 	if len(tuned) == 0 {
 		return math.Inf(1)
 	}
 	value := p.objective(p.meter(slices.Concat(p.baselineRuns(), tuned)))
 	return math.Log(geometricMean(measures(tuned, value)) / geometricMean(measures(p.baselineRuns(), value)))
+}
+
+// overran reports whether settings took longer in this search than is allowed. The model may put that down to noise, but a confirmation would not.
+func (p Problem) overran(settings sparkconf.Settings) bool {
+	tuned := p.successesOf(settings)
+	meter := p.meter(slices.Concat(p.baselineRuns(), tuned))
+	return len(tuned) > 0 && typical(tuned, meter).Seconds > p.timeLimit(typical(p.baselineRuns(), meter).Seconds)
+}
+
+func (p Problem) successesOf(settings sparkconf.Settings) []job.Run {
+	return filter(p.Runs, func(run job.Run) bool { return run.Outcome == job.Succeeded && ranWith(settings)(run) })
 }
 
 // plainGain reports whether settings did far better than the baseline, and its log had foretold a good part of that.

@@ -245,6 +245,31 @@ func TestCheaperIsAtMostATenthSlowerUnlessAllowed(t *testing.T) {
 	}
 }
 
+// The log foretells no slowdown on one executor, where there is one. Two would save nearly as much.
+func TestASavingIsSeldomLostToTheLimitOnTime(t *testing.T) {
+	const searches = 100
+	for _, c := range []struct{ onOne, noise, mostLost float64 }{{115, 0.02, 20}, {100, 0.05, 10}, {108, 0.05, 45}} {
+		seconds := func(conf sparkconf.Conf) float64 {
+			return map[float64]float64{1: c.onOne, 2: 92, 4: 95, 8: 100}[conf.Number(sparkconf.ExecutorInstances, 0)]
+		}
+		lost := 0.0
+		for seed := range uint64(searches) {
+			p := only(job.Cost, 8)
+			choose(&p, sparkconf.ExecutorInstances, "1", "2", "4", "8")
+			choose(&p, sparkconf.ExecutorMemory, "8g", "12g", "16g")
+			if _, changed := recommended(play(p, seconds, c.noise, seed, logged, func(run *job.Run) {
+				stage := &run.Profile.Model.Stages[0]
+				stage.Tasks, stage.WorkMs = 2, 2*stage.LongestMs
+			})); !changed {
+				lost++
+			}
+		}
+		if t.Logf("%v s on one executor, noise %v: %v of %d", c.onOne, c.noise, lost, searches); lost > c.mostLost {
+			t.Error("too many searches recommended nothing")
+		}
+	}
+}
+
 func TestPricesDecideWhatIsCheaper(t *testing.T) {
 	// Half the memory takes a fifth longer.
 	seconds := func(conf sparkconf.Conf) float64 {

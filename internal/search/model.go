@@ -168,10 +168,11 @@ const perChange = 0.004
 // the limits. It goes by the model's mean, which a single lucky run moves less than it moves the minimum.
 // It returns nil and 0 when the baseline is better than all.
 func (m *model) best() (settings sparkconf.Settings, objective float64) {
+	bestExpected := 0.0
 	for _, run := range m.known {
 		c, inSpace := m.cellOf(run)
 		conf := m.Conf.With(run.Settings)
-		if !inSpace || run.Outcome != job.Succeeded || m.rejected(run.Settings) || m.excess(conf) > 0 {
+		if !inSpace || run.Outcome != job.Succeeded || m.rejected(run.Settings) || m.excess(conf) > 0 || m.overran(run.Settings) {
 			continue
 		}
 		e := m.estimate(c, conf)
@@ -186,11 +187,18 @@ func (m *model) best() (settings sparkconf.Settings, objective float64) {
 		if m.dearness(&e) > 0 {
 			sure = 0.8
 		}
-		if f.allowed >= sure && f.objective < objective {
-			settings, objective = run.Settings, f.objective
+		if expected := f.objective * m.confirmedInTime(&e); f.allowed >= sure && expected < bestExpected {
+			settings, objective, bestExpected = run.Settings, f.objective, expected
 		}
 	}
 	return settings, objective
+}
+
+// confirmedInTime is the chance that fresh runs show settings to keep the limit on time. If they do not, the whole gain is lost.
+func (m *model) confirmedInTime(e *estimate) float64 {
+	time, _, _ := m.against(e, &m.own)
+	time.deviation = math.Hypot(time.deviation, m.time.Noise()) // With two runs on each side, their ratio has the noise of one.
+	return time.below(m.longest)
 }
 
 // cellOf returns the cell that a trial ran in, if it is one of this search's: the same choices, over the same baseline.
