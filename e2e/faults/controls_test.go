@@ -174,6 +174,17 @@ func TestAMergeKeepsPausesAndPinsAndVouchesForNothing(t *testing.T) {
 	u.expectLaunches("", appending)
 }
 
+func TestADeclarationCoversOnlyTheNameThatItWasMadeUnder(t *testing.T) {
+	u := newUser(t)
+	overwriting, appending := []string{"spark-submit", "etl.py", "overwrite"}, []string{"spark-submit", "etl.py", "append"}
+	u.Run(line("run --job daily", appending)...)
+	u.Run(line("run --job twin", overwriting)...)
+	u.sparktune("jobs merge daily twin")
+	u.Run(line("run --job twin --rerun-safe", overwriting)...)
+	u.tune("--runs 1 --job twin", append(overwriting, "another table"))
+	u.expect(1, "could write twice", line("tune --job daily", appending))
+}
+
 func TestANewJobThatTakesAnothersNameSaysSo(t *testing.T) {
 	u := newUser(t)
 	u.Run(line("run", application)...)

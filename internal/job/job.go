@@ -113,6 +113,8 @@ type Context struct {
 // Traits are what the user has declared, and what logs have shown, about a job's code.
 type Traits struct {
 	DeclaredSafe bool `json:"declared_safe,omitempty"`
+	// DeclaredAs is the id that the job went by then, which a merge may have joined to others.
+	DeclaredAs string `json:"declared_as,omitempty"`
 	// DeclaredBefore is set when a change to the job has ended such a declaration.
 	DeclaredBefore bool `json:"declared_before,omitempty"`
 	Streaming      bool `json:"streaming,omitempty"`

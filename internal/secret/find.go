@@ -15,10 +15,10 @@ type span struct{ start, end int }
 
 var (
 	secretEndings = []string{"passwd", "passphrase", "passcode", "pwd", "token", "credential", "credentials"}
-	secretWords   = []string{"pw", "sig", "signature", "sas", "auth", "authorization", "jwt", "cookie"}
-	// Any other word that ends in "pass" is taken for a password, as dbpass is.
-	plainPasses = []string{"bypass", "compass", "surpass", "overpass", "underpass", "multipass", "singlepass", "onepass", "twopass", "lowpass", "highpass", "bandpass"}
-	secretKeys  = []string{"access", "api", "private", "account", "secret", "app", "license", "master", "signing", "encryption", "shared", "auth"}
+	secretWords   = []string{"pass", "pw", "sig", "signature", "sas", "auth", "authorization", "jwt", "cookie"}
+	// "pass" is a password by itself or after one of these, as in dbpass, and not in bypass or firstpass.
+	passOwners = []string{"db", "database", "sql", "pg", "jdbc", "redis", "user", "admin", "root", "key", "store", "ssh", "ftp", "smtp", "ldap", "proxy"}
+	secretKeys = []string{"access", "api", "private", "account", "secret", "app", "license", "master", "signing", "encryption", "shared", "auth"}
 	// A name that ends in one of these says where or how a secret is kept, not what it is.
 	harmlessEndings = []string{"file", "path", "dir", "location", "provider", "sock", "enabled", "type", "class", "mode", "count", "limit", "column", "col", "timeout", "regex"}
 )
@@ -42,7 +42,7 @@ func IsName(name string) bool {
 		if qualifier == "" && i > 0 {
 			qualifier = words[i-1]
 		}
-		endsName := slices.Contains(secretWords, word) || endsWith("pass") && !slices.ContainsFunc(plainPasses, endsWith)
+		endsName := slices.Contains(secretWords, word) || slices.ContainsFunc(passOwners, func(owner string) bool { return endsWith(owner + "pass") })
 		if slices.ContainsFunc(secretEndings, endsWith) || endsName && i == len(words)-1 ||
 			isKey && slices.Contains(secretKeys, qualifier) {
 			return true
@@ -76,7 +76,7 @@ var patterns = sync.OnceValue(func() (p struct{ value, shaped *regexp.Regexp }) 
 		`|https?://([^\s/@:]+)@|:([^\s:]+)@tcp\(` +
 		`|(?i:aes_(?:en|de)crypt)\([^']*'([^']+)'` +
 		`|(?i:jdbc:oracle:\w+:)[^\s/@]+/([^\s@]+)@` +
-		`|(?:hooks\.slack\.com|webhook\.office\.com|/api/webhooks|/bot/v2/hook)/([^\s'"]+)` +
+		`|(?:hooks\.slack\.com|webhook\.office\.com|discord(?:app)?\.com/api/webhooks|open-apis/bot/v2/hook)/([^\s'"]+)` +
 		`|\bBearer ([\w.~+/=-]{8,})` +
 		`|\b((?:AKIA|ASIA|LTAI)[0-9A-Za-z]{12,}|(?:gh[pousr]_|xox[a-z]-|sk-|glpat-|dapi)[\w-]{16,}|eyJ[\w-]+\.[\w-]+\.[\w-]*)`)
 	return p

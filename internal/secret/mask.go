@@ -74,8 +74,23 @@ func (m *Masker) Clone() *Masker {
 	return &clone
 }
 
-// Learn adds one secret.
+// Learn adds one secret, in each form that it may be printed in.
 func (m *Masker) Learn(value string) {
+	m.remember(value)
+	// A quote that SQL doubles, or that parts two strings, reaches the job once or not at all.
+	if strings.ContainsAny(value, `'"`) {
+		m.remember(strings.NewReplacer("''", "'", "' '", "'", `""`, `"`).Replace(value))
+		m.remember(strings.NewReplacer("''", "", "' '", "", `""`, "").Replace(value))
+	}
+	// Output is masked a line at a time, so each line of a key file must be known by itself. A file with CRLF leaves a return on a variable.
+	if strings.Contains(value, "\n") || strings.TrimSpace(value) != value {
+		for line := range strings.Lines(value) {
+			m.remember(strings.TrimSpace(line))
+		}
+	}
+}
+
+func (m *Masker) remember(value string) {
 	if len(value) < minKnownLength {
 		m.sawShort = true
 		return
@@ -91,13 +106,7 @@ func (m *Masker) Learn(value string) {
 	if !slices.Contains(m.lengths, len(value)) {
 		m.lengths = append(m.lengths, len(value))
 	}
-	m.Learn(strings.ToLower(value)) // as it stands in SQL that has been laid out
-	// Output is masked a line at a time, so each line of a key file must be known by itself. A file with CRLF leaves a return on a variable.
-	if strings.Contains(value, "\n") || strings.TrimSpace(value) != value {
-		for line := range strings.Lines(value) {
-			m.Learn(strings.TrimSpace(line))
-		}
-	}
+	m.remember(strings.ToLower(value)) // as it stands in SQL that has been laid out
 }
 
 // LearnFrom adds the secrets in text, such as a SQL script.

@@ -17,7 +17,7 @@ func TestNames(t *testing.T) {
 			t.Errorf("%s is not taken for a secret", name)
 		}
 	}
-	for name := range strings.FieldsSeq(`--tokenizer --max-tokens --partition-key --password-file fs.s3a.aws.credentials.provider spark.authenticate --author --bypass --task ss_store_sk PARTITION_KEY`) {
+	for name := range strings.FieldsSeq(`--tokenizer --max-tokens --partition-key --password-file fs.s3a.aws.credentials.provider spark.authenticate --author --bypass --firstpass --task ss_store_sk PARTITION_KEY`) {
 		if IsName(name) {
 			t.Errorf("%s is taken for a secret", name)
 		}
@@ -43,6 +43,7 @@ func TestText(t *testing.T) {
 		"host=db password=;Xy9;ssl=true":                       "host=db password=***;ssl=true",
 		"password 'a''b' 'c', user '', token '', url 'u'":      "password '***', user '', token '', url 'u'",
 		"post to https://hooks.slack.com/services/T0/B0/x now": "post to https://hooks.slack.com/*** now",
+		"s3a://lake/api/webhooks/orders":                       "s3a://lake/api/webhooks/orders",
 		"key AKIA0123456789ABCDEF used":                        "key *** used",
 		"the token expired; see hdfs://nn:8020/a@b, task-1234": "the token expired; see hdfs://nn:8020/a@b, task-1234",
 	} {
@@ -86,6 +87,14 @@ func TestASecretBeforeASemicolonIsKnownByItself(t *testing.T) {
 	var masker Masker
 	masker.LearnFrom("set db.password=hunter2;select 1")
 	if got := masker.Text("denied: hunter2"); got != "denied: ***" {
+		t.Error(got)
+	}
+}
+
+func TestAPasswordWithAQuoteIsKnownAsTheJobGetsIt(t *testing.T) {
+	var masker Masker
+	masker.LearnFrom("options (password 'hunter22''x', token 'abcd' 'ef')")
+	if got := masker.Text("hunter22'x hunter22x abcd'ef abcdef"); got != "*** *** *** ***" {
 		t.Error(got)
 	}
 }

@@ -119,7 +119,7 @@ func (t *tuner) checkRepeatable(ctx context.Context) (err error) {
 		return t.refusal()
 	}
 	_, err = t.update(ctx, func(l *ledger) error {
-		l.job.Traits.DeclaredSafe = true
+		l.job.Traits.DeclaredSafe, l.job.Traits.DeclaredAs = true, t.sub.id
 		return nil
 	})
 	return err

@@ -65,11 +65,11 @@ func (sub *subject) updateJob(stored *job.Job, recommendations []job.Recommendat
 	}
 	stored.ByName = stored.ByName || sub.ByName
 	// Nobody has vouched for other arguments under the same application name, or from a job that was merged in.
-	if chosen := sub.named && sub.id == stored.ID && !stored.ByName; !chosen && stored.Source.Identity != sub.source.Identity {
+	if chosen := sub.named && sub.id == stored.Traits.DeclaredAs && !stored.ByName; !chosen && stored.Source.Identity != sub.source.Identity {
 		stored.Traits.DeclaredSafe = false
 	}
 	if sub.RerunSafe != nil {
-		stored.Traits.DeclaredSafe = *sub.RerunSafe
+		stored.Traits.DeclaredSafe, stored.Traits.DeclaredAs = *sub.RerunSafe, sub.id
 	}
 	stored.Traits.DeclaredBefore = declared && !stored.Traits.DeclaredSafe && sub.RerunSafe == nil
 	// A job that goes by a name keeps it, and one from a log has the better name already.
