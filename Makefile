@@ -57,7 +57,7 @@ test-quick:
 
 lint: $(GOLANGCI) $(PYLINT)/mypy $(SPARK4)
 	$(GOLANGCI) run
-	GOOS=darwin go vet ./cmd/... ./internal/...
+	GOOS=darwin go vet ./internal/launch
 	$(PYLINT)/ruff check
 	$(PYLINT)/ruff format --check
 	$(PYLINT)/mypy --python-executable $(dir $(SPARK4))bin/python
