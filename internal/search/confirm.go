@@ -74,8 +74,11 @@ func (p Problem) measured(settings sparkconf.Settings) float64 {
 // overran reports whether settings took longer in this search than is allowed. The model may put that down to noise, but a confirmation would not.
 func (p Problem) overran(settings sparkconf.Settings) bool {
 	tuned := p.successesOf(settings)
+	if len(tuned) == 0 {
+		return false
+	}
 	meter := p.meter(slices.Concat(p.baselineRuns(), tuned))
-	return len(tuned) > 0 && typical(tuned, meter).Seconds > p.timeLimit(typical(p.baselineRuns(), meter).Seconds)
+	return typical(tuned, meter).Seconds > p.timeLimit(typical(p.baselineRuns(), meter).Seconds)
 }
 
 func (p Problem) successesOf(settings sparkconf.Settings) []job.Run {
