@@ -42,7 +42,7 @@ func (p *parser) parse(line []byte) (event, bool) {
 		start, ok := p.starts.read(&p.decoder, line)
 		return taskStart{start}, ok
 	}
-	return p.parseInFull(withoutPlanText(line))
+	return p.parseInFull(withoutUnusedMetrics(withoutPlanText(line)))
 }
 
 func (p *parser) parseInFull(line []byte) (event, bool) {

@@ -74,6 +74,13 @@ func FuzzShortcut(f *testing.F) {
 	for _, text := range []string{`""`, `"a\"b"`, `"a\\"`, `"\\\",\"executionId\":4"`} {
 		f.Add([]byte(update + text + `,"sparkPlanInfo":{"nodeName":"Scan hive t"}}`))
 	}
+	f.Add(lineOf(fixtureText("shapes-4"), "SQLAdaptiveExecutionUpdate"))
+	for _, first := range []string{`"a","accumulatorId":1`, `"a","accumulatorId":-1`, `"a\"","accumulatorId":1`} {
+		for _, name := range []string{`b`, `data size`, `data\u0020size`} {
+			f.Add([]byte(update + `"","sparkPlanInfo":{"nodeName":"Scan csv","metrics":[{"name":` + first + `,"metricType":"sum"},` +
+				`{"name":"` + name + `","accumulatorId":2,"metricType":"size"},{"name":"c","accumulatorId":3,"metricType":"\"}"}]}}`))
+		}
+	}
 	f.Fuzz(func(t *testing.T, line []byte) {
 		var p parser
 		want, ok := p.parseInFull(bytes.Clone(line))
@@ -141,6 +148,26 @@ func TestStencilsFitMostTasksAndChangeNone(t *testing.T) {
 	}
 	if fitted < ends*3/4 {
 		t.Errorf("only %d of %d ends fit", fitted, ends)
+	}
+}
+
+func TestPlansLoseMostOfTheirMetricsAndNothingElse(t *testing.T) {
+	metrics, kept := 0, 0
+	for _, name := range fixtureNames() {
+		text, _ := expand(stored(name)) // One is cut off.
+		for line := range bytes.Lines(text) {
+			var p parser
+			short := withoutUnusedMetrics(bytes.Clone(line))
+			metrics += bytes.Count(line, []byte(`"accumulatorId"`))
+			kept += bytes.Count(short, []byte(`"accumulatorId"`))
+			want, _ := p.parseInFull(line)
+			if got, _ := p.parseInFull(short); !reflect.DeepEqual(got, want) {
+				t.Fatalf("%s: the event changes in %s", name, short)
+			}
+		}
+	}
+	if kept == 0 || kept > metrics/2 {
+		t.Errorf("%d of %d metrics were kept", kept, metrics)
 	}
 }
 

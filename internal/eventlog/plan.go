@@ -70,18 +70,43 @@ func (d *decoder) planMetric(n *planNode) {
 	if n.id == 0 {
 		n.id = id
 	}
-	switch string(name) {
-	case "number of files read", "number of files":
+	switch metricKindOf(name) {
+	case filesMetric:
 		n.files = id
-	case "size of files read", "data size", "data size (bytes)", "data size total (min, med, max)":
+	case bytesMetric:
 		n.bytes = id
-	case "shuffle records written":
+	case shuffledRowsMetric:
 		n.rows = id
-	case "number of output rows":
+	case outputRowsMetric:
 		if n.rows == 0 {
 			n.rows = id
 		}
+	case unusedMetric:
 	}
+}
+
+type metricKind int
+
+const (
+	unusedMetric metricKind = iota
+	filesMetric
+	bytesMetric
+	shuffledRowsMetric
+	outputRowsMetric
+)
+
+func metricKindOf(name []byte) metricKind {
+	switch string(name) {
+	case "number of files read", "number of files":
+		return filesMetric
+	case "size of files read", "data size", "data size (bytes)", "data size total (min, med, max)":
+		return bytesMetric
+	case "shuffle records written":
+		return shuffledRowsMetric
+	case "number of output rows":
+		return outputRowsMetric
+	}
+	return unusedMetric
 }
 
 // walk visits the nodes from the top, and the children of those for which visit returns true.

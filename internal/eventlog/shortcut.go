@@ -77,3 +77,55 @@ func withoutPlanText(line []byte) []byte {
 		}
 	}
 }
+
+// withoutUnusedMetrics drops the metrics of a plan that no Summary needs, which are most of its nodes' text. It keeps each
+// node's first, which names the node. It overwrites the line. Any line without a plan is returned as it is.
+func withoutUnusedMetrics(line []byte) []byte {
+	const key, opening = `,"metrics":`, `[{"name":"`
+	if !bytes.HasPrefix(line, []byte(`{"Event":"org.apache.spark.sql.execution.ui.`)) {
+		return line
+	}
+	// line[:kept] is done with, and line[from:at] is yet to be moved behind it.
+	kept, from, at := 0, 0, 0
+	for {
+		next := bytes.Index(line[at:], []byte(opening))
+		if next < 0 {
+			return append(line[:kept], line[from:]...)
+		}
+		isList := bytes.HasSuffix(line[at:at+next], []byte(key))
+		at += next + 1
+		_, length := leadingMetric(line[at:])
+		for at += length; isList && length > 0 && at < len(line) && line[at] == ','; {
+			var name []byte
+			name, length = leadingMetric(line[at+1:])
+			if length > 0 && metricKindOf(name) == unusedMetric {
+				kept += copy(line[kept:], line[from:at])
+				from = at + 1 + length
+			}
+			at += 1 + length
+		}
+	}
+}
+
+// leadingMetric reads a metric exactly as Spark writes it. The length is zero for anything else.
+func leadingMetric(text []byte) (name []byte, length int) {
+	const beforeName, beforeID, beforeType, closing = `{"name":"`, `","accumulatorId":`, `,"metricType":"`, `"}`
+	if !bytes.HasPrefix(text, []byte(beforeName)) {
+		return nil, 0
+	}
+	rest := text[len(beforeName):]
+	name = rest[:max(bytes.IndexByte(rest, '"'), 0)]
+	if rest = rest[len(name):]; !bytes.HasPrefix(rest, []byte(beforeID)) || bytes.IndexByte(name, '\\') >= 0 {
+		return nil, 0
+	}
+	_, digits := leadingNumber(rest[len(beforeID):])
+	if rest = rest[len(beforeID)+digits:]; digits == 0 || !bytes.HasPrefix(rest, []byte(beforeType)) {
+		return nil, 0
+	}
+	rest = rest[len(beforeType):]
+	end := bytes.IndexByte(rest, '"')
+	if end < 1 || rest[end-1] == '\\' || !bytes.HasPrefix(rest[end:], []byte(closing)) {
+		return nil, 0
+	}
+	return name, len(text) - len(rest) + end + len(closing)
+}
