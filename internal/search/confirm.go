@@ -14,8 +14,10 @@ const MinRuns = 4
 // minGain is the least that is worth changing a production job for.
 const minGain = 1.03
 
-// confirmationRuns is the most of a search's runs that go to confirming. The number is fixed before the first:
-// running on until the interval happened to clear would recommend noise.
+// plainRatio is a gain that few runs can tell from the noise of any real job.
+const plainRatio = 1.4
+
+// confirmationRuns is the most of a search's runs that trials must leave for confirming.
 func confirmationRuns(total int) int {
 	switch {
 	case total >= 14:
@@ -30,6 +32,18 @@ func confirmationRuns(total int) int {
 		return 2
 	}
 	return 0
+}
+
+// confirmationSize lets a gain that is not plain use the runs that trials have left over. It goes by the runs before the first:
+// running on until the interval happened to clear would recommend noise.
+func (p Problem) confirmationSize(settings sparkconf.Settings, reserve int) int {
+	if first := slices.IndexFunc(p.Runs, func(run job.Run) bool { return run.Role == job.Confirmation && ranWith(settings)(run) }); first >= 0 {
+		p.Runs = p.Runs[:first]
+	}
+	if p.measured(settings) < -math.Log(plainRatio) {
+		return reserve
+	}
+	return 2 * reserve
 }
 
 // RunsFor is how many launches a search needs for so many trials, with its baseline and its confirmations.
@@ -88,8 +102,7 @@ func (p Problem) successesOf(settings sparkconf.Settings) []job.Run {
 // plainGain reports whether settings did far better than the baseline, and its log had foretold a good part of that.
 // The second rules out luck, which no log can foretell.
 func (m *model) plainGain(e *estimate) bool {
-	const plain = 1.4
-	return m.forecast(e).objective < -math.Log(plain) && m.foretold(e) < -math.Log(plain)/2
+	return m.forecast(e).objective < -math.Log(plainRatio) && m.foretold(e) < -math.Log(plainRatio)/2
 }
 
 // foretold is the logarithm of the objective over the baseline's, by the logs alone.

@@ -46,28 +46,49 @@ func (l lead) apply(c cell) cell {
 }
 
 // findLeads leaves out those that the space has no room for.
-func (pr *prior) findLeads() (leads []lead) {
-	// A finding's saving is the most that mending it can bring. Another job's lesson mostly does not carry over.
-	const findingTrust, lessonTrust = 0.5, 0.3
-	if uses(advicePart) && pr.anchor.Profile.Whole() {
-		for _, finding := range relevant(pr.anchor.Profile.Findings, pr.Goal.Objective) {
-			l := lead{rule: finding.Rule, moves: pr.movesTo(finding.Settings)}
-			setup := whatif.Read(pr.Conf.With(pr.grid.settings(l.apply(pr.grid.snap(pr.anchor.Settings)))), pr.Workload.Granted)
-			beyond := max(findingTrust*finding.SavesSeconds+min(pr.anchor.change(&setup).Seconds(), 0), 0)
-			l.expected = math.Log(max(1-beyond/pr.anchor.Seconds, 0.5))
-			l.doubt = -l.expected
-			leads = append(leads, l)
-		}
-	}
+func (pr *prior) findLeads() []lead {
+	// Another job's lesson mostly does not carry over.
+	const lessonTrust = 0.3
+	leads := pr.advice(&pr.anchor)
 	for _, lesson := range pr.similarLessons() {
 		gain := math.Log(min(lesson.Gain, 2))
-		leads = append(leads, lead{moves: pr.movesTo(lesson.Settings), expected: -lessonTrust * gain, doubt: gain / 2})
+		leads = append(leads, lead{moves: pr.moves(pr.anchor.Settings, lesson.Settings), expected: -lessonTrust * gain, doubt: gain / 2})
 	}
 	return slices.DeleteFunc(leads, func(l lead) bool { return len(l.moves) == 0 })
 }
 
-func (pr *prior) movesTo(settings sparkconf.Settings) (moves []move) {
-	from, to := pr.grid.positions(pr.anchor.Settings), pr.grid.positions(pr.anchor.Settings.Merge(settings))
+// advice turns the findings of a run's log into leads away from its settings.
+func (pr *prior) advice(from *reading) (leads []lead) {
+	// A finding's saving is the most that mending it can bring.
+	const trust = 0.5
+	if !uses(advicePart) || !from.Profile.Whole() {
+		return nil
+	}
+	for _, finding := range relevant(from.Profile.Findings, pr.Goal.Objective) {
+		l := lead{rule: finding.Rule, moves: pr.moves(from.Settings, finding.Settings)}
+		setup := whatif.Read(pr.Conf.With(pr.grid.settings(l.apply(pr.grid.snap(from.Settings)))), pr.Workload.Granted)
+		beyond := max(trust*finding.SavesSeconds+min(from.change(&setup).Seconds(), 0), 0)
+		l.expected = math.Log(max(1-beyond/from.Seconds, 0.5))
+		l.doubt = -l.expected
+		leads = append(leads, l)
+	}
+	return leads
+}
+
+// findMended returns the baseline's advice that the anchor has followed, and whose finding is gone from the anchor's log.
+// Without it, nothing would account for the anchor's gain, and the gain would be put down to noise.
+func (pr *prior) findMended() []lead {
+	if !pr.anchor.Tuned() || !pr.anchor.Profile.Whole() {
+		return nil
+	}
+	return slices.DeleteFunc(pr.advice(&pr.baseline), func(l lead) bool {
+		remains := slices.ContainsFunc(pr.anchor.Profile.Findings, func(f job.Finding) bool { return f.Rule == l.rule })
+		return remains || len(l.moves) == 0 || l.expected == 0 || l.followed(pr.grid.positions(pr.anchor.Settings)) == 0
+	})
+}
+
+func (pr *prior) moves(start, settings sparkconf.Settings) (moves []move) {
+	from, to := pr.grid.positions(start), pr.grid.positions(start.Merge(settings))
 	for i, a := range pr.grid.axes {
 		// A value between two choices goes to the one further on, since a threshold that stops short does nothing.
 		choice := a.nearest(to[i])

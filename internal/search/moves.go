@@ -2,6 +2,7 @@ package search
 
 import (
 	"iter"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -15,6 +16,20 @@ var partners = [][2]string{
 	{sparkconf.ExecutorCores, sparkconf.ExecutorMemory},
 	{sparkconf.SkewThreshold, sparkconf.AdvisorySize},
 	{sparkconf.Adaptive, sparkconf.HashJoinThreshold},
+}
+
+// strandsCores reports whether a cell asks for cores that make up no whole executor, and so are never granted, though
+// another choice asks for just those that are. What the user asked for is not held against a cell that leaves it alone.
+func (g grid) strandsCores(c cell, conf sparkconf.Conf) bool {
+	total := slices.IndexFunc(g.axes, func(a axis) bool { return a.Key == sparkconf.TotalCores })
+	each := slices.IndexFunc(g.axes, func(a axis) bool { return a.Key == sparkconf.ExecutorCores })
+	moved := func(i int) bool { return i >= 0 && c[i] != g.axes[i].ownChoice }
+	if total < 0 || !moved(total) && !moved(each) {
+		return false
+	}
+	asked := conf.Number(sparkconf.TotalCores, 0)
+	stranded := math.Mod(asked, conf.Number(sparkconf.ExecutorCores, 1))
+	return stranded > 0 && slices.Contains(g.axes[total].numbers, asked-stranded)
 }
 
 // around yields the cells that differ from one in a movable key, or in two that are partners.

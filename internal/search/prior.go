@@ -19,8 +19,9 @@ type prior struct {
 	anchor, baseline reading
 	// gained is what the baseline's log predicts for the anchor's settings.
 	gained float64
-	leads  []lead
-	grown  func(growth float64) float64
+	// leads go on from the anchor's settings, and mended led to them from the baseline's.
+	leads, mended []lead
+	grown         func(growth float64) float64
 }
 
 // reading is a run with its log's model.
@@ -52,7 +53,7 @@ func (p Problem) newPrior(g grid) *prior {
 	}
 	pr.grown = p.grower(&pr.anchor)
 	pr.gained = pr.baseline.change(&pr.anchor.setup).Seconds()
-	pr.leads = pr.findLeads()
+	pr.leads, pr.mended = pr.findLeads(), pr.findMended()
 	return pr
 }
 
@@ -94,7 +95,7 @@ const (
 func (pr *prior) guess(positions []float64, conf sparkconf.Conf, growth float64) guess {
 	g := guess{setup: whatif.Read(conf, pr.Workload.Granted)}
 	g.X = make([]float64, len(positions)+1)
-	g.Features = make([]float64, 0, int(whatif.Causes)+len(pr.leads)+6)
+	g.Features = make([]float64, 0, int(whatif.Causes)+len(pr.leads)+len(pr.mended)+6)
 	for i, position := range positions {
 		a := &pr.grid.axes[i]
 		if conf.Ignores(a.Key) || a.Key == sparkconf.CompressionCodec && !conf.Bool(sparkconf.CompressShuffles) {
@@ -117,10 +118,12 @@ func (pr *prior) guess(positions []float64, conf sparkconf.Conf, growth float64)
 	for _, part := range append(change[:], relapse) {
 		g.Features = append(g.Features, causeError*part*perSecond)
 	}
-	for _, l := range pr.leads {
-		followed := l.followed(positions)
-		g.time += followed * l.expected
-		g.Features = append(g.Features, followed*l.doubt)
+	for _, leads := range [][]lead{pr.leads, pr.mended} {
+		for _, l := range leads {
+			followed := l.followed(positions)
+			g.time += followed * l.expected
+			g.Features = append(g.Features, followed*l.doubt)
+		}
 	}
 	g.Features = pr.addPhysical(g.Features, &g.setup)
 

@@ -113,7 +113,7 @@ func (p *proposer) weigh(c cell) *candidate {
 	weighed := &candidate{cell: c, excess: p.excess(conf), forecast: p.forecast(&e)}
 	_, _, weighed.gain = p.against(&p.held, &e)
 	weighed.gain.mean += p.dearness(&p.held) - p.dearness(&e)
-	if !p.startable(conf) || p.unsafe(&e.setup) || p.Scheduled && (tooBold(&e.setup, &p.anchor.setup) || p.foretold(&e) > math.Log(minGain)) {
+	if !p.startable(conf) || p.grid.strandsCores(c, conf) || p.unsafe(&e.setup) || p.Scheduled && (tooBold(&e.setup, &p.anchor.setup) || p.foretold(&e) > math.Log(minGain)) {
 		weighed.excess = math.Inf(1)
 	}
 	p.weighed[id] = weighed

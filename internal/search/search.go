@@ -81,7 +81,7 @@ func (p Problem) searchStep(left int, random *rand.Rand) (Step, bool) {
 	}
 	reserve := confirmationRuns(len(p.Runs) + left)
 	if current := p.confirmation(); current.settings != nil && !p.abandoned(current) {
-		return p.confirmationStep(current, min(reserve, len(current.tuned)+len(current.own)+left))
+		return p.confirmationStep(current, min(p.confirmationSize(current.settings, reserve), len(current.tuned)+len(current.own)+left))
 	}
 
 	if left > 1 && p.suspectsTheJob() {
@@ -105,7 +105,7 @@ func (p Problem) searchStep(left int, random *rand.Rand) (Step, bool) {
 	if !worthConfirming || min(reserve, left) < leastConfirmation {
 		return Step{}, false
 	}
-	return p.confirmationStep(confirmation{settings: best}, min(reserve, left))
+	return p.confirmationStep(confirmation{settings: best}, min(p.confirmationSize(best, reserve), left))
 }
 
 func (p Problem) hasTrialsLeft() bool {
