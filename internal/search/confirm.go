@@ -36,14 +36,20 @@ func confirmationRuns(total int) int {
 
 // confirmationSize lets a gain that is not plain use the runs that trials have left over. It goes by the runs before the first:
 // running on until the interval happened to clear would recommend noise.
-func (p Problem) confirmationSize(settings sparkconf.Settings, reserve int) int {
+func (p Problem) confirmationSize(settings sparkconf.Settings) int {
 	if first := slices.IndexFunc(p.Runs, func(run job.Run) bool { return run.Role == job.Confirmation && ranWith(settings)(run) }); first >= 0 {
 		p.Runs = p.Runs[:first]
 	}
-	if p.measured(settings) < -math.Log(plainRatio) {
-		return reserve
+	objective := p.measured(settings)
+	if math.IsInf(objective, 1) { // an earlier search's find
+		_, objective = p.fit().best()
 	}
-	return 2 * reserve
+	left := p.RunsLeft()
+	size := confirmationRuns(len(p.Runs) + left)
+	if objective >= -math.Log(plainRatio) {
+		size *= 2
+	}
+	return min(size, left)
 }
 
 // RunsFor is how many launches a search needs for so many trials, with its baseline and its confirmations.

@@ -77,14 +77,23 @@ func (pr *prior) advice(from *reading) (leads []lead) {
 
 // findMended returns the baseline's advice that the anchor has followed, and whose finding is gone from the anchor's log.
 // Without it, nothing would account for the anchor's gain, and the gain would be put down to noise.
-func (pr *prior) findMended() []lead {
+func (pr *prior) findMended() (mended []lead) {
 	if !pr.anchor.Tuned() || !pr.anchor.Profile.Whole() {
 		return nil
 	}
-	return slices.DeleteFunc(pr.advice(&pr.baseline), func(l lead) bool {
+	reached := pr.grid.positions(pr.anchor.Settings)
+	for _, l := range pr.advice(&pr.baseline) {
 		remains := slices.ContainsFunc(pr.anchor.Profile.Findings, func(f job.Finding) bool { return f.Rule == l.rule })
-		return remains || len(l.moves) == 0 || l.expected == 0 || l.followed(pr.grid.positions(pr.anchor.Settings)) == 0
-	})
+		if remains || len(l.moves) == 0 || l.expected == 0 || l.followed(reached) == 0 {
+			continue
+		}
+		// Where less than was advised has sufficed, the rest promises nothing.
+		for i, m := range l.moves {
+			l.moves[i].to = m.from + min((reached[m.axis]-m.from)/(m.to-m.from), 1)*(m.to-m.from)
+		}
+		mended = append(mended, l)
+	}
+	return mended
 }
 
 func (pr *prior) moves(start, settings sparkconf.Settings) (moves []move) {

@@ -24,7 +24,7 @@ func (g grid) strandsCores(c cell, conf sparkconf.Conf) bool {
 	total := slices.IndexFunc(g.axes, func(a axis) bool { return a.Key == sparkconf.TotalCores })
 	each := slices.IndexFunc(g.axes, func(a axis) bool { return a.Key == sparkconf.ExecutorCores })
 	moved := func(i int) bool { return i >= 0 && c[i] != g.axes[i].ownChoice }
-	if total < 0 || !moved(total) && !moved(each) {
+	if total < 0 || conf.Manager() != sparkconf.Standalone || !moved(total) && !moved(each) {
 		return false
 	}
 	asked := conf.Number(sparkconf.TotalCores, 0)

@@ -3,6 +3,7 @@ package search
 import (
 	"math"
 	"testing"
+	"time"
 
 	"github.com/sparktune/sparktune/internal/job"
 	"github.com/sparktune/sparktune/internal/sparkconf"
@@ -51,6 +52,49 @@ func TestOnlyAModestGainTakesTheRunsThatAreLeftOver(t *testing.T) {
 		if got := len(filter(p.Runs, func(run job.Run) bool { return run.Role == job.Confirmation })); got != want || p.Verdict().Objection != "" {
 			t.Errorf("a gain of %v had %d confirmations: %+v", gain, got, p.Verdict())
 		}
+	}
+}
+
+func TestAnEarlierSearchsPlainGainTakesNoMoreToConfirm(t *testing.T) {
+	faster := func(conf sparkconf.Conf) float64 {
+		return map[bool]float64{true: 30, false: 100}[conf.Get(knob(0)) == "5"]
+	}
+	p := knobs(1, 30)
+	p.Space.Params[0].Choices = []string{"5"}
+	p.History = play(p, faster, 0.01, 1).Runs
+	if again := play(p, faster, 0.01, 2); len(again.Runs) != 1+6 || again.Verdict().Objection != "" {
+		t.Errorf("it took %d runs: %+v", len(again.Runs), again.Verdict())
+	}
+}
+
+func TestQuickConfirmationsEarnNoMoreOfThemFromABudget(t *testing.T) {
+	begun := advised(30, 1.2, 0.01, 1)
+	begun.Runs, begun.Goal.Trials, begun.Goal.Budget = begun.Runs[:2], 1, 1050*time.Second
+	for _, seconds := range []float64{50, 83} {
+		p := play(begun, func(conf sparkconf.Conf) float64 {
+			return map[bool]float64{true: seconds, false: 100}[conf.Get(sparkconf.LocalityWait) == "0ms"]
+		}, 0, 1, logged)
+		if confirmations := len(p.Runs) - 2; confirmations != 8 {
+			t.Errorf("runs of %v s had %d confirmations", seconds, confirmations)
+		}
+	}
+}
+
+func TestAdviceThatIsMendedHalfWayPromisesNoMore(t *testing.T) {
+	p := only(job.Time, 10)
+	choose(&p, sparkconf.LocalityWait, "0ms", "1000ms", "3000ms")
+	wait := func(value string) sparkconf.Settings { return sparkconf.Settings{sparkconf.LocalityWait: value} }
+	p.Runs = []job.Run{{Role: job.Baseline, Outcome: job.Succeeded, Seconds: 100}, {Role: job.Trial, Outcome: job.Succeeded, Seconds: 86, Settings: wait("1000ms")}}
+	logged(&p.Runs[0])
+	logged(&p.Runs[1])
+	p.Runs[0].Profile.Findings = []job.Finding{{Rule: "a", SavesSeconds: 30, Settings: wait("0ms")}}
+	m := p.fit()
+	foretold := func(value string) float64 {
+		e := m.estimate(m.grid.snap(wait(value)), p.Conf.With(wait(value)))
+		return m.foretold(&e)
+	}
+	if half, whole := foretold("1000ms"), foretold("0ms"); half > -0.1 || whole != half {
+		t.Errorf("half of the advice is to bring %v, and all of it %v", half, whole)
 	}
 }
 

@@ -79,15 +79,15 @@ func (p Problem) searchStep(left int, random *rand.Rand) (Step, bool) {
 	if left == 0 || len(p.Space.Params) == 0 {
 		return Step{}, false
 	}
-	reserve := confirmationRuns(len(p.Runs) + left)
 	if current := p.confirmation(); current.settings != nil && !p.abandoned(current) {
-		return p.confirmationStep(current, min(p.confirmationSize(current.settings, reserve), len(current.tuned)+len(current.own)+left))
+		return p.confirmationStep(current, min(p.confirmationSize(current.settings), len(current.tuned)+len(current.own)+left))
 	}
 
 	if left > 1 && p.suspectsTheJob() {
 		return Step{Role: job.Baseline, Why: "your settings, to see whether the job itself is broken"}, true
 	}
 
+	reserve := confirmationRuns(len(p.Runs) + left)
 	model := p.fit()
 	best, objective := model.best()
 	worthConfirming := p.worthConfirming(best, objective)
@@ -105,7 +105,7 @@ func (p Problem) searchStep(left int, random *rand.Rand) (Step, bool) {
 	if !worthConfirming || min(reserve, left) < leastConfirmation {
 		return Step{}, false
 	}
-	return p.confirmationStep(confirmation{settings: best}, min(p.confirmationSize(best, reserve), left))
+	return p.confirmationStep(confirmation{settings: best}, p.confirmationSize(best))
 }
 
 func (p Problem) hasTrialsLeft() bool {
