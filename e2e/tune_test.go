@@ -128,7 +128,8 @@ func TestAQueryIsTunedAndRun(t *testing.T) {
 
 // The application does not log, so sparktune switches that on, here in a path with a space.
 func TestAnApplicationIsTunedAndRun(t *testing.T) {
-	sparktest.Mainly(t, "4", func(t *testing.T, spark sparktest.Spark) {
+	sparktest.Slow(t) // The demo's test tunes an application too.
+	sparktest.Each(t, func(t *testing.T, spark sparktest.Spark) {
 		sh, _, visitors := onCluster(t, spark, copiedSettings)
 		sh.Environ = append(sh.Environ, "SPARKTUNE_HOME=my store")
 		script, _ := filepath.Abs("testdata/visits.py")

@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheMonitorWritesToTheDriversAndTheExecutorsLogs(t *testing.T) {
-	sparktest.Each(t, func(t *testing.T, spark sparktest.Spark) {
+	sparktest.Mainly(t, "4", func(t *testing.T, spark sparktest.Spark) {
 		sh, cluster := spark.NewShell(t), spark.StartCluster(t, 1, "1g")
 		sh.Write("conf/spark-defaults.conf", sparktest.Small+"spark.plugins Idle\nspark.master "+cluster.Master+"\n")
 		// The third command leaves an orphan, and then hangs.

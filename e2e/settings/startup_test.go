@@ -11,7 +11,7 @@ import (
 )
 
 func TestCheckAgreesWithSparksStartUp(t *testing.T) {
-	sparktest.Each(t, func(t *testing.T, spark sparktest.Spark) {
+	sparktest.Mainly(t, "4", func(t *testing.T, spark sparktest.Spark) {
 		sh, port, webPort := spark.NewShell(t), servers.FreePort(t), servers.FreePort(t)
 		// A master without workers makes the checks of a cluster, and starts no executor.
 		spark.Serve(t, []string{"SPARK_DAEMON_JAVA_OPTS=" + sparktest.QuickStart, "SPARK_MASTER_OPTS=-Dspark.master.rest.enabled=false"},
