@@ -15,9 +15,12 @@ type span struct{ start, end int }
 
 var (
 	secretEndings = []string{"passwd", "passphrase", "passcode", "pwd", "token", "credential", "credentials"}
-	secretWords   = []string{"pass", "pw", "sig", "signature", "sas", "auth", "authorization", "jwt", "cookie"}
-	// "pass" is a password by itself or after one of these, as in dbpass, and not in bypass or firstpass.
-	passOwners = []string{"db", "database", "sql", "pg", "jdbc", "redis", "user", "admin", "root", "key", "store", "ssh", "ftp", "smtp", "ldap", "proxy"}
+	secretWords   = []string{"pw", "sig", "signature", "sas", "auth", "authorization", "jwt", "cookie"}
+	// Any other word that ends in "pass" is taken for a password: no list could name every system that has one.
+	plainPasses = []string{
+		"bypass", "compass", "surpass", "overpass", "underpass", "lowpass", "highpass", "bandpass",
+		"multipass", "singlepass", "onepass", "twopass", "firstpass", "secondpass", "thirdpass", "finalpass",
+	}
 	secretKeys = []string{"access", "api", "private", "account", "secret", "app", "license", "master", "signing", "encryption", "shared", "auth"}
 	// A name that ends in one of these says where or how a secret is kept, not what it is.
 	harmlessEndings = []string{"file", "path", "dir", "location", "provider", "sock", "enabled", "type", "class", "mode", "count", "limit", "column", "col", "timeout", "regex"}
@@ -42,7 +45,7 @@ func IsName(name string) bool {
 		if qualifier == "" && i > 0 {
 			qualifier = words[i-1]
 		}
-		endsName := slices.Contains(secretWords, word) || slices.ContainsFunc(passOwners, func(owner string) bool { return endsWith(owner + "pass") })
+		endsName := slices.Contains(secretWords, word) || endsWith("pass") && !slices.ContainsFunc(plainPasses, endsWith)
 		if slices.ContainsFunc(secretEndings, endsWith) || endsName && i == len(words)-1 ||
 			isKey && slices.Contains(secretKeys, qualifier) {
 			return true

@@ -12,7 +12,7 @@ func TestNames(t *testing.T) {
 	for name := range strings.FieldsSeq(`--password --db-pass PGPASSWORD spark.hadoop.fs.s3a.access.key fs.oss.accessKeyId fs.oss.accessKeySecret apikey
 		--api-key fs.azure.account.key.acct.dfs.core.windows.net fs.s3a.session.token AWS_SECRET_ACCESS_KEY --auth X-Amz-Signature ssl.keyStorePassword
 		spark.my.secretvalue spark.executorEnv.API_TOKENS fs.azure.sas.box.acct.blob.core.windows.net OPENAI_KEY basic.auth.user.info --sk
-		--dbpass spark.executorEnv.DBPASS --passcode`) {
+		--dbpass spark.executorEnv.DBPASS --passcode --pass --hivepass KAFKAPASS`) {
 		if !IsName(name) {
 			t.Errorf("%s is not taken for a secret", name)
 		}
