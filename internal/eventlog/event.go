@@ -10,6 +10,9 @@ type event interface {
 	apply(*builder)
 }
 
+// sqlEvent begins the name of each of Spark SQL's events.
+const sqlEvent = "org.apache.spark.sql.execution.ui."
+
 // badLine stands for a line that is not a JSON object with an event's name.
 type badLine struct {
 	// cut is set when the file ends inside it.
@@ -70,7 +73,6 @@ func (d *decoder) eventName(line []byte) []byte {
 }
 
 func (d *decoder) event(name []byte) event {
-	const sql = "org.apache.spark.sql.execution.ui."
 	switch string(name) {
 	case "SparkListenerTaskStart":
 		return taskStart{d.task()}
@@ -98,13 +100,13 @@ func (d *decoder) event(name []byte) event {
 		return d.applicationStart()
 	case "SparkListenerApplicationEnd":
 		return d.applicationEnd()
-	case sql + "SparkListenerSQLExecutionStart":
+	case sqlEvent + "SparkListenerSQLExecutionStart":
 		return d.queryStart()
-	case sql + "SparkListenerSQLAdaptiveExecutionUpdate":
+	case sqlEvent + "SparkListenerSQLAdaptiveExecutionUpdate":
 		return d.planUpdate()
-	case sql + "SparkListenerDriverAccumUpdates":
+	case sqlEvent + "SparkListenerDriverAccumUpdates":
 		return d.driverMetrics()
-	case sql + "SparkListenerSQLExecutionEnd":
+	case sqlEvent + "SparkListenerSQLExecutionEnd":
 		return d.queryEnd()
 	}
 

@@ -59,7 +59,7 @@ func (o omission) find(line []byte) (from, to int, ok bool) {
 // is most of the line. It overwrites the line. Any other line is returned as it is.
 func withoutPlanText(line []byte) []byte {
 	const opening = `,"physicalPlanDescription":"`
-	rest, isUpdate := bytes.CutPrefix(line, []byte(`{"Event":"org.apache.spark.sql.execution.ui.SparkListenerSQLAdaptiveExecutionUpdate","executionId":`))
+	rest, isUpdate := bytes.CutPrefix(line, []byte(`{"Event":"`+sqlEvent+`SparkListenerSQLAdaptiveExecutionUpdate","executionId":`))
 	_, digits := leadingNumber(rest)
 	if !isUpdate || !bytes.HasPrefix(rest[digits:], []byte(opening)) {
 		return line
@@ -82,7 +82,7 @@ func withoutPlanText(line []byte) []byte {
 // node's first, which names the node. It overwrites the line. Any line without a plan is returned as it is.
 func withoutUnusedMetrics(line []byte) []byte {
 	const key, opening = `,"metrics":`, `[{"name":"`
-	if !bytes.HasPrefix(line, []byte(`{"Event":"org.apache.spark.sql.execution.ui.`)) {
+	if !bytes.HasPrefix(line, []byte(`{"Event":"`+sqlEvent)) {
 		return line
 	}
 	// line[:kept] is done with, and line[from:at] is yet to be moved behind it.
