@@ -18,9 +18,10 @@ func TestNoSecretIsStoredOrShown(t *testing.T) {
 	for name, command := range map[string][]string{
 		"an application": {
 			"spark-submit", "--conf", "spark.hadoop.fs.s3a.secret.key=hush one", "--properties-file", "job.conf", "--name", "token=hush2",
-			"--jars", "https://etl:hush3@repo/lib.jar", "etl.py", "--db-password", "hush&4", "jdbc:mysql://db/x?user=a&password=hush5", "hush-from-env-202701",
+			"--driver-java-options", "-Xss4m -Dapi.key=hush10", "--jars", "https://etl:hush3@repo/lib.jar", "etl.py", "--db-password", "hush&4", "jdbc:mysql://db/x?user=a&password=hush5", "hush-from-env-202701",
 		},
-		"SQL": {"spark-sql", "--hivevar", "db_pass=hushSIX", "-e", "select ${db_pass}; create temporary view v using jdbc options (password 'hush7')"},
+		"SQL": {"spark-sql", "--hivevar", "db_pass=hushSIX", "-e", "set db.password=Tr0b,hush11) hush12; set db.url=jdbc:x?password=a,hush13; " +
+			"select ${db_pass}; create temporary view v using jdbc options (password 'hush7')"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, act{If: tuned, EchoArgs: true, Stderr: "Error: account key is hush8\n", Exit: 1, Plan: scan}, act{EchoArgs: true, Plan: scan})

@@ -151,7 +151,7 @@ func TestSecretsInLogsAreNotKept(t *testing.T) {
 	app.properties = map[string]string{"spark.db.pwd": "hunter2conf"}
 	u.Write("logs/1", app.String())
 	app = nightly(2)
-	app.command = "--class org.apache.spark.sql.hive.thriftserver.SparkSQLCLIDriver spark-internal -e create table t using jdbc options (pwd 'hunter2sql')"
+	app.command = "--class org.apache.spark.sql.hive.thriftserver.SparkSQLCLIDriver spark-internal -e set pw=a,b hunter2set; create table t using jdbc options (pwd 'hunter2sql')"
 	u.Write("logs/2", app.String())
 	imported := u.Run("sparktune", "import", "logs")
 	equal(t, "runs", u.runs(), 2)

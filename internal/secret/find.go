@@ -28,6 +28,7 @@ var (
 
 // IsName reports whether a setting, flag or variable of this name holds a secret.
 func IsName(name string) bool {
+	name = strings.TrimPrefix(name, "-D") // a JVM's property
 	words := splitWords(name)
 	if len(words) == 0 || slices.Contains(harmlessEndings, words[len(words)-1]) {
 		return false

@@ -37,9 +37,10 @@ type Masker struct {
 func NewMasker(environ, args []string) *Masker {
 	m := &Masker{}
 	for _, entry := range environ {
-		// Short values are switches, and paths say where a secret is kept.
+		// A short value is a switch, unless the command is given it. A path says where a secret is kept.
 		name, value, _ := strings.Cut(entry, "=")
-		if bare := strings.TrimSpace(value); IsName(name) && len(bare) >= 6 && !holdsPath(name, bare) {
+		bare := strings.TrimSpace(value)
+		if IsName(name) && (len(bare) >= 6 || !isSwitch(bare) && slices.Contains(args, bare)) && !holdsPath(name, bare) {
 			m.Learn(value)
 			m.variables = append(m.variables, name)
 		}
@@ -113,6 +114,17 @@ func (m *Masker) remember(value string) {
 func (m *Masker) LearnFrom(text string) {
 	for _, place := range m.inText(text) {
 		m.Learn(text[place.start:place.end])
+	}
+}
+
+// LearnFromSQL adds the secrets in statements that sqltext has laid out. The value of a SET runs to the end, whatever it holds.
+func (m *Masker) LearnFromSQL(statements []string) {
+	for _, statement := range statements {
+		m.LearnFrom(statement)
+		assignment, isSet := strings.CutPrefix(statement, "set ")
+		if name, value, assigns := strings.Cut(assignment, "="); isSet && assigns {
+			m.LearnSetting(name, value)
+		}
 	}
 }
 

@@ -12,7 +12,7 @@ func TestNames(t *testing.T) {
 	for name := range strings.FieldsSeq(`--password --db-pass PGPASSWORD spark.hadoop.fs.s3a.access.key fs.oss.accessKeyId fs.oss.accessKeySecret apikey
 		--api-key fs.azure.account.key.acct.dfs.core.windows.net fs.s3a.session.token AWS_SECRET_ACCESS_KEY --auth X-Amz-Signature ssl.keyStorePassword
 		spark.my.secretvalue spark.executorEnv.API_TOKENS fs.azure.sas.box.acct.blob.core.windows.net OPENAI_KEY basic.auth.user.info --sk
-		--dbpass spark.executorEnv.DBPASS --passcode --pass --hivepass KAFKAPASS`) {
+		--dbpass spark.executorEnv.DBPASS --passcode --pass --hivepass KAFKAPASS -Dapi.key -DaccessKey -Dpw -Djwt`) {
 		if !IsName(name) {
 			t.Errorf("%s is not taken for a secret", name)
 		}
@@ -79,6 +79,14 @@ func TestAVariableHoldsASecretUnlessItNamesAFile(t *testing.T) {
 	folder, long := t.TempDir(), "/"+strings.Repeat("a", 300)
 	masker := NewMasker([]string{"AWS_SECRET_ACCESS_KEY=/Jalr/XUtn", "DB_PASSWORD=Zorkpw77\r", "CREDENTIALS=" + folder, "OLDPWD=/long/gone", "USE_AUTH=false\r", "TOKEN=" + long}, nil)
 	if got, want := masker.Text(long+" /Jalr/XUtn Zorkpw77 false /long/gone "+folder), "*** *** *** false /long/gone "+folder; got != want {
+		t.Error(got)
+	}
+}
+
+func TestAShortVariableIsASecretOnlyAsAWholeArgument(t *testing.T) {
+	args := []string{"spark-submit", "etl.py", "scott", "tiger", "true"}
+	masker := NewMasker([]string{"DB_PASSWORD=tiger", "HIVE_PASSWORD=spark", "USE_AUTH=true", "TOKEN="}, append(args, ""))
+	if got := strings.Join(masker.Args(args), " "); got != "spark-submit etl.py scott *** true" {
 		t.Error(got)
 	}
 }

@@ -12,6 +12,7 @@ import (
 // Script is what a job's SQL does.
 type Script struct {
 	// Statements is the SQL with its variables filled in, without comments, in one layout and letter case.
+	// A SET is "set name=value", with both as they were written.
 	Statements []string
 	// Doubt says why the script may write. It is empty when the script provably only reads.
 	Doubt string
@@ -82,14 +83,19 @@ func (a *analyzer) statement(text string) {
 		a.unread(text)
 		return
 	}
-	a.script.Statements = append(a.script.Statements, layOut(tokens))
+	isSet := tokens[0].is("set") && !startsWith(tokens[1:], "var") && !startsWith(tokens[1:], "variable")
+	if isSet {
+		a.script.Statements = append(a.script.Statements, layOutSet(text, tokens))
+	} else {
+		a.script.Statements = append(a.script.Statements, layOut(tokens))
+	}
 	if ambiguity != "" {
 		a.opaque(ambiguity)
 	}
 	if slices.ContainsFunc(tokens, func(t token) bool { return t.is(";") }) {
 		a.opaque("a variable holds a semicolon")
 	}
-	if tokens[0].is("set") && !startsWith(tokens[1:], "var") && !startsWith(tokens[1:], "variable") {
+	if isSet {
 		a.set(text[tokens[0].start+len("set"):])
 		return
 	}
@@ -121,6 +127,17 @@ func (a *analyzer) set(assignment string) {
 // ChangesReading reports whether a setting makes Spark read SQL in a way that Analyze does not follow.
 func ChangesReading(key string) bool {
 	return key == "spark.sql.parser.escapedStringLiterals" || key == "spark.sql.variable.substitute"
+}
+
+// layOutSet keeps an assignment's spaces and letter case. They matter to Spark, and a secret that had been respaced would not be recognised.
+func layOutSet(text string, tokens []token) string {
+	if !slices.ContainsFunc(tokens, func(t token) bool { return t.is("=") }) {
+		return layOut(tokens)
+	}
+	last := scanner{text: text, at: tokens[len(tokens)-1].start}
+	last.next()
+	name, value, _ := strings.Cut(text[tokens[1].start:last.at], "=")
+	return last.asUTF8("set " + strings.TrimSpace(name) + "=" + strings.TrimSpace(value))
 }
 
 // layOut joins tokens with a space only between two words, and before a word that follows a bracket or a comma.

@@ -197,9 +197,7 @@ func (sub *subject) inspectSQL() (file string, err error) {
 	if sub.opensWithSQL {
 		script.Opaque, script.Doubt = true, source.Opening+" runs SQL whenever it connects"
 	}
-	for _, statement := range script.Statements {
-		sub.masker.LearnFrom(statement)
-	}
+	sub.masker.LearnFromSQL(script.Statements)
 	for _, name := range variables.Keys() {
 		if sqltext.ChangesReading(name) {
 			script.Opaque, script.Doubt = true, name+" changes how its SQL is read"
