@@ -16,6 +16,7 @@ func TestAFailedTunedRunFallsBackOnlyWhereThatIsSafe(t *testing.T) {
 	sql := func(text string) []string { return []string{"spark-sql", "-e", text} }
 	onYARN := []string{"spark-submit", "--master", "yarn", "--deploy-mode", "cluster", "etl.py"}
 	const refused = "Error occurred during initialization of VM\nCould not reserve enough space for object heap\n"
+	const tooLarge = `Exception in thread "main" java.lang.IllegalArgumentException: Required executor memory (9216 MB) is above the max threshold (8192 MB) of this cluster!` + "\n"
 	for name, c := range map[string]struct {
 		command  []string
 		options  string
@@ -28,6 +29,9 @@ func TestAFailedTunedRunFallsBackOnlyWhereThatIsSafe(t *testing.T) {
 		"an application without a log":      {application, "", act{NoLog: true}, "T"},
 		"an application that never started": {application, "", act{NoLog: true, Stdout: refused}, "TX"},
 		"an application that ran java":      {application, "", act{NoLog: true, Stdout: "wrote 9 rows\n" + refused}, "T"},
+		"a client that YARN refused":        {application, "", act{NoLog: true, Stderr: tooLarge}, "T"},
+		"a driver that YARN refused":        {onYARN, "", act{NoLog: true, Stderr: tooLarge}, "TX"},
+		"SQL that YARN refused":             {sql("insert into t select 1"), "", act{NoLog: true, Stderr: tooLarge}, "TX"},
 		"SQL that never started":            {sql("insert into t select 1"), "", act{NoLog: true, Stderr: "27/01/31 02:00:00 ERROR SparkContext: Error initializing SparkContext.\n"}, "TX"},
 		"SQL without a log":                 {sql("insert into t select 1"), "", act{NoLog: true}, "T"},
 		"SQL that failed before its write":  {sql("select 1; insert into t select 1"), "", act{Plan: scan}, "TX"},

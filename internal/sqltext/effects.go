@@ -17,7 +17,12 @@ func (a *analyzer) classify(tokens []token) {
 		}
 	case "show", "describe", "desc", "explain":
 		a.printed = true
-	case "use", "reset", "uncache", "clear", "refresh", "declare", "set":
+	case "use", "reset", "uncache", "clear", "declare", "set":
+	case "refresh":
+		// Spark only drops what it has cached of a table, a function or a path. Other engines rewrite a materialized view.
+		if len(tokens) > 1 && tokens[1].kind == word && !tokens[1].is("table") && !tokens[1].is("function") {
+			a.opaque(fmt.Sprintf("statement %d (REFRESH %s) can do anything", len(a.script.Statements), strings.ToUpper(tokens[1].text)))
+		}
 	case "cache":
 		a.findWrites(tokens)
 	case "create":

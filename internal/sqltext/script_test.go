@@ -22,6 +22,7 @@ func TestWhatProvablyOnlyReads(t *testing.T) {
 		"create temporary view v (a int, b varchar(3)) using csv options (path '/data'); table v",
 		"select * from ${table} where d = '${hivevar:day}' and r = '${env:REGION}' -- ${unset}",
 		"set hivevar:n=3; select ${n}",
+		"refresh table t; refresh function f; refresh '/data'; refresh /data; set; set -v",
 		"set spark.job.description=日报（新）; select '“北京”；' as `城市` -- \xd6\xd0\xce\xc4",
 		`select transform(xs, x -> x + 1), r'\d+', 'it\'s; fine', "q" from t`,
 		"(select 1) union all (select 2) order by 1 limit (3)",
@@ -69,7 +70,7 @@ func TestWhatProvesNothing(t *testing.T) {
 		"select identifier('notify')(a)", "select transform(a) using r'sh' from t", "select 1 from lateral notify(a)", "select 1 where exists (select notify(a))",
 		"create temporary function f as 'com.example.F'", "create temporary view v using jdbc options (url 'x')",
 		"add jar /x.jar", "! rm -r /data", "dfs -rm /data", "source other.sql", "call system.expire()", "execute immediate 'drop table t'", "vacuum t",
-		"begin drop table t; end",
+		"begin drop table t; end", "refresh materialized view v",
 		"select ${unset}", "select '${system:user.name}'", "select ${loop}", "select ${two}", "select ${env:UNSET}",
 		"select 'open", "select 1 /* open", "select `a;drop table t;b`", `select r'\'; --'; drop table t`, "select 1 -- joined\\\n'; drop table t; '",
 		"select '\n-- '\n'; drop table t; --'", "set spark.sql.parser.escapedStringLiterals=true",
@@ -131,4 +132,11 @@ func FuzzAWriteCannotBeHidden(f *testing.F) {
 			t.Errorf("%q hides the write: %q", before, script.Statements)
 		}
 	})
+}
+
+func TestASetKeepsItsNameAndValueAsWritten(t *testing.T) {
+	script := analyze("SET /* why */ spark.My.key = A,b  İ -- why\n; SET  VAR x = F(1,2)")
+	if got := strings.Join(script.Statements, "; "); got != "set spark.My.key=A,b  İ; set var x=f(1, 2)" {
+		t.Error(got)
+	}
 }

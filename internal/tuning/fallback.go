@@ -51,7 +51,9 @@ func (p *production) fallsBack(end ending, seen sight, startErr error, watch *ou
 // obstacleToRepeating says why a failed run must not be followed by another, or is "".
 func (p *production) obstacleToRepeating(exit launch.Exit, seen sight, traits job.Traits, watch *outputWatch) string {
 	profile, sql := p.run.Profile, p.sub.sql
-	neverStarted := exit.Code != 0 && (profile == nil && watch.showsRefusal() || sql != nil && watch.showsNoContext()) || p.sub.neverConnected(watch.said, exit)
+	// In client mode it is an application's own code that asks YARN, and it may have written by then.
+	yarnComesFirst := sql != nil || p.sub.conf.ClusterMode()
+	neverStarted := exit.Code != 0 && (profile == nil && watch.showsRefusal(yarnComesFirst) || sql != nil && watch.showsNoContext()) || p.sub.neverConnected(watch.said, exit)
 	changed := doWithin(planningLimit, func(context.Context) error { return p.checkUnchanged(p.sub) })
 	p.pollSignals()
 	switch {

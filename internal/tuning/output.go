@@ -64,15 +64,15 @@ func (w *outputWatch) release() {
 
 func (w *outputWatch) leaked() bool { return w.held != nil && w.held.overflowed }
 
-// showsRefusal reports whether all that was printed is the JVM, or YARN's client, refusing to start.
-func (w *outputWatch) showsRefusal() bool {
+// showsRefusal reports whether all that was printed is the JVM refusing to start, or YARN's client refusing before the job's code.
+func (w *outputWatch) showsRefusal(yarnComesFirst bool) bool {
 	if w.head == nil || len(w.head.text) > maxHeadBytes {
 		return false
 	}
 	const jvm = `\A(?:(?:Picked up |WARNING: |Invalid |The specified size |OpenJDK |Java HotSpot).*\n)*` +
 		`(?:Error occurred during initialization of VM|Error: Could not create the Java Virtual Machine)`
 	const yarn = `(?m)^Exception in thread "main" java.lang.IllegalArgumentException: Required (?:executor|AM) memory .* is above the max threshold`
-	return regexp.MustCompile(jvm + `|` + yarn).Match(w.head.text)
+	return regexp.MustCompile(jvm).Match(w.head.text) || yarnComesFirst && regexp.MustCompile(yarn).Match(w.head.text)
 }
 
 // showsNoContext reports whether the first thing to fail was the start of Spark itself, before which no SQL runs.
