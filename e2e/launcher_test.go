@@ -50,6 +50,9 @@ func TestResolveAgreesWithTheRealLauncher(t *testing.T) {
 		{name: "a properties file switches the defaults off, and the environment comes last", line: "spark-submit --properties-file job.conf --conf spark.both=conf absent.py",
 			environ: []string{"MASTER=spark://127.0.0.1:1", "SPARK_EXECUTOR_MEMORY=6g", "SPARK_DRIVER_MEMORY=900m"}},
 		{name: "the defaults can be kept", only: "4", line: "spark-submit --properties-file job.conf --load-spark-defaults absent.py"},
+		{name: "extra files beat the properties file, and each other in order", only: "4",
+			line: "spark-submit --conf spark.c=conf --extra-properties-file one.conf --extra-properties-file=two.conf --properties-file job.conf absent.py"},
+		{name: "an extra file keeps the defaults", only: "4", line: "spark-submit --extra-properties-file one.conf absent.py"},
 		{name: "a rewrite beats every source", with: tuned, line: "spark-submit " + standalone +
 			"--executor-memory=2g --conf spark.driver.memory=800m --driver-memory 700m --total-executor-cores 2 absent.py --executor-memory 1g"},
 		{name: "spark-sql takes options anywhere", with: tuned, line: "spark-sql -f a.sql --executor-memory 2g -e both " + standalone + "--database d --conf spark.a=1"},
@@ -60,6 +63,8 @@ func TestResolveAgreesWithTheRealLauncher(t *testing.T) {
 			user.Write("conf/spark-defaults.conf", "# site\r\nspark.both defaults\r\nspark.site:  a b  \r\nspark.sql.shuffle.partitions = 11\r\nother 1\r\n")
 			user.Write("conf/spark-env.sh", "CORES=3\nexport SPARK_EXECUTOR_CORES=\"$CORES\"\n")
 			user.Write("job.conf", "spark.both=file\nspark.executor.memory 4g\nspark.long = one \\\n   two\nspark.escaped\\:key=caf\\u00e9\\\\${x}\n")
+			user.Write("one.conf", "spark.both=one\nspark.b=one\nspark.c=one\n")
+			user.Write("two.conf", "spark.b=two\n")
 			for _, c := range cases {
 				if c.only != "" && c.only != major {
 					continue

@@ -152,6 +152,7 @@ func TestLogsAreWhereTheSiteKeepsThem(t *testing.T) {
 	const history = "spark.history.fs.logDirectory"
 	for want, site := range map[string]sparkconf.Settings{
 		"[s3a://old]":            {history: "s3a://old", sparkconf.EventLogDir: "hdfs:///new"},
+		"[s3a://a hdfs:///b]":    {history: "s3a://a,, /b"},
 		"[hdfs:///no/such]":      {history: "/no/such"},
 		"[" + os.TempDir() + "]": {history: os.TempDir()},
 		"[/tmp/spark-events]":    {sparkconf.EventLogEnabled: "true"},

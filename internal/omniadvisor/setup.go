@@ -1,7 +1,6 @@
 package omniadvisor
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -35,17 +34,30 @@ func (c *Common) LogSources(site sparkconf.Conf) ([]string, error) {
 	if len(c.Sources) > 0 {
 		return c.Sources, nil
 	}
-	history := site.Get("spark.history.fs.logDirectory")
+	if folders := historyFolders(site); len(folders) > 0 {
+		return folders, nil
+	}
 	written, _ := site.Explicit(sparkconf.EventLogDir)
 	if site.Bool(sparkconf.EventLogEnabled) {
 		written = site.Get(sparkconf.EventLogDir)
 	}
-	// The History Server takes a bare path to be on Hadoop's default file system.
-	if _, err := os.Stat(history); err != nil && strings.HasPrefix(history, "/") {
-		history = "hdfs://" + history
-	}
-	if source := cmp.Or(history, written); source != "" {
-		return []string{source}, nil
+	if written != "" {
+		return []string{written}, nil
 	}
 	return nil, errors.New("nothing says where Spark's event logs are; set spark.eventLog.dir in spark-defaults.conf, or " + sourceKey + " in common_config.cfg, or give --logs")
+}
+
+// historyFolders are those that the History Server reads: since Spark 4.2, a list.
+func historyFolders(site sparkconf.Conf) (folders []string) {
+	for folder := range strings.SplitSeq(site.Get("spark.history.fs.logDirectory"), ",") {
+		folder = strings.TrimSpace(folder)
+		// It takes a bare path to be on Hadoop's default file system.
+		if _, err := os.Stat(folder); err != nil && strings.HasPrefix(folder, "/") {
+			folder = "hdfs://" + folder
+		}
+		if folder != "" {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
 }

@@ -42,6 +42,7 @@ var flags = []flag{
 	{name: "--conf", short: "-c", takesValue: true},
 	{name: "--class", takesValue: true},
 	{name: "--properties-file", takesValue: true},
+	{name: "--extra-properties-file", takesValue: true},
 	{name: "--archives", takesValue: true, like: "spark.archives"},
 	{name: "--driver-default-class-path", takesValue: true},
 	{name: "--exclude-packages", takesValue: true, like: "spark.jars.excludes"},
@@ -77,7 +78,7 @@ func (c *Command) OtherOptions() (same []Assignment, rest []string) {
 		switch f := flagNamed(o.name); {
 		case f.like != "":
 			same = append(same, Assignment{Key: f.like, Value: o.value, Via: o.name})
-		case f.key == "" && !slices.Contains([]string{"--conf", "--class", "--properties-file", "--load-spark-defaults"}, o.name):
+		case f.key == "" && !slices.Contains([]string{"--conf", "--class", "--properties-file", "--extra-properties-file", "--load-spark-defaults"}, o.name):
 			rest = append(rest, o.name)
 		}
 	}

@@ -56,7 +56,7 @@ func (r Resolved) WithIdleFlags() Resolved {
 // SharesEngine reports whether the command is a client of an engine that it does not start.
 func (r Resolved) SharesEngine() bool { return r.Engine != nil && !r.Engine.Own }
 
-// Resolve applies Spark's precedence. From the top: flags, --conf, the properties file,
+// Resolve applies Spark's precedence. From the top: flags, --conf, the extra properties files from last to first, the properties file,
 // spark-defaults.conf, the environment.
 func (c *Command) Resolve(site Site) (Resolved, error) {
 	if c.Program == Beeline {
@@ -71,6 +71,14 @@ func (c *Command) Resolve(site Site) (Resolved, error) {
 	}
 	if hasFile {
 		if err := r.assignFile(site.Path(file), false); err != nil {
+			return Resolved{}, err
+		}
+	}
+	for _, o := range c.options {
+		if o.name != "--extra-properties-file" {
+			continue
+		}
+		if err := r.assignFile(site.Path(o.value), false); err != nil {
 			return Resolved{}, err
 		}
 	}
