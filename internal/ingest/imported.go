@@ -57,7 +57,7 @@ func Sight(summary *eventlog.Summary, location string, environ []string, now tim
 		}
 	}
 	masker := maskerFor(summary, secret.NewMasker(environ, arguments))
-	masker.LearnFromSQL(script.statements)
+	masker.LearnFromSQL(script.statements...)
 
 	var rebuilt *job.Rebuilt
 	// The command of a launch of sparktune's has settings that are not the user's.

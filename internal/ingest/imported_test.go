@@ -131,9 +131,9 @@ func FuzzRecordedCommand(f *testing.F) {
 }
 
 func TestASecretThatAnErrorRepeatsIsMasked(t *testing.T) {
-	summary := loggedRun(viaSubmit+"etl.py -p hushOne --user bob:hushTwo", "create table t using jdbc options (password 'hushThree')")
-	summary.Jobs = []eventlog.Job{{Failure: "refused hushOne, hushTwo and hushThree"}}
-	if failure := Diagnose(summary, new(secret.Masker)).Jobs[0].Failure; failure != "refused ***, *** and ***" {
+	summary := loggedRun(viaSubmit+"etl.py -p hushOne --user bob:hushTwo", "create table t using jdbc options (password 'hushThree')", "SET pw=hush four")
+	summary.Jobs = []eventlog.Job{{Failure: "refused hushOne, hushTwo, hush four and hushThree"}}
+	if failure := Diagnose(summary, new(secret.Masker)).Jobs[0].Failure; failure != "refused ***, ***, *** and ***" {
 		t.Errorf("the failure reads %q", failure)
 	}
 }

@@ -62,8 +62,7 @@ func maskerFor(summary *eventlog.Summary, known *secret.Masker) *secret.Masker {
 		masker.LearnSetting(name, value)
 	}
 	for _, query := range summary.Queries {
-		masker.LearnFrom(query.Description)
-		masker.LearnFrom(query.LongDescription)
+		masker.LearnFromSQL(query.Description, query.LongDescription)
 	}
 	return masker
 }

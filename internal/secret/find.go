@@ -72,13 +72,13 @@ func splitWords(name string) []string {
 // In each pattern the first group that matched is the secret.
 var patterns = sync.OnceValue(func() (p struct{ value, shaped *regexp.Regexp }) {
 	// In SQL a doubled quote, or a second string beside the first, goes on with the value.
-	const quoted = `'((?:[^'\\]|\\.|' ?')+)'|"((?:[^"\\]|\\.|"")+)"|\\"([^"\\]+)\\"`
+	const quoted = `'((?:[^'\\]|\\.|' ?')+)'|"((?:[^"\\]|\\.|"")+)"|\\"([^"\\]+)\\"|\\'([^'\\]+)\\'`
 	// What follows a name: =value, : value, a quoted value as in SQL's OPTIONS, or ,value) as Spark lists settings.
 	const closer, bare = `(?:\\?['"\x60])?`, `(?:(?:Bearer|Basic|Token) )?(\{[^}\n]*\}|[^\s&;'"]*)`
 	p.value = regexp.MustCompile(`^(?:` + closer + `\s*(?:=>|->|[=:])\s*(?:` + quoted + `|` + bare + `)|` + closer + `,?\s+(?:` + quoted + `)|,([^\s]+)\)(?m:$))`)
-	p.shaped = regexp.MustCompile(`://[^\s/@:]*:([^\s/]+|\d*[^\s\d/,][^\s@]*)@` + // a URL's password, as opposed to its port and path
+	p.shaped = regexp.MustCompile(`(?:https?)?://[^\s/:]*:([^\s/]+|\d*[^\s\d/,][^\s@]*)@` + // a URL's password, as opposed to its port and path
 		`|https?://([^\s/@:]+)@|:([^\s:]+)@tcp\(` +
-		`|(?i:aes_(?:en|de)crypt)\([^']*'([^']+)'` +
+		`|(?i:aes_(?:en|de)crypt)\([^'"]*(?:'([^']+)'|"([^"]+)")` +
 		`|(?i:jdbc:oracle:\w+:)[^\s/@]+/([^\s@]+)@` +
 		`|(?:hooks\.slack\.com|webhook\.office\.com|discord(?:app)?\.com/api/webhooks|open-apis/bot/v2/hook)/([^\s'"]+)` +
 		`|\bBearer ([\w.~+/=-]{8,})` +

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/sparktune/sparktune/internal/sqltext"
 )
 
 // Mask stands where a secret stood.
@@ -65,6 +67,10 @@ func (m *Masker) LearnFromArgs(args []string) {
 		for _, place := range m.inArg(args, i) {
 			m.Learn(arg[place.start:place.end])
 		}
+		if before(args, i) == "-e" {
+			statements, _ := sqltext.Split(arg)
+			m.LearnFromSQL(statements...)
+		}
 	}
 }
 
@@ -78,6 +84,10 @@ func (m *Masker) Clone() *Masker {
 // Learn adds one secret, in each form that it may be printed in.
 func (m *Masker) Learn(value string) {
 	m.remember(value)
+	// Outside quotes, a job's identity has it with other spaces.
+	if laidOut := sqltext.LaidOut(value); len(laidOut) >= minKnownLength {
+		m.remember(laidOut)
+	}
 	// A quote that SQL doubles, or that parts two strings, reaches the job once or not at all.
 	if strings.ContainsAny(value, `'"`) {
 		m.remember(strings.NewReplacer("''", "'", "' '", "'", `""`, `"`).Replace(value))
@@ -110,19 +120,18 @@ func (m *Masker) remember(value string) {
 	m.remember(strings.ToLower(value)) // as it stands in SQL that has been laid out
 }
 
-// LearnFrom adds the secrets in text, such as a SQL script.
+// LearnFrom adds the secrets in text.
 func (m *Masker) LearnFrom(text string) {
 	for _, place := range m.inText(text) {
 		m.Learn(text[place.start:place.end])
 	}
 }
 
-// LearnFromSQL adds the secrets in statements that sqltext has laid out. The value of a SET runs to the end, whatever it holds.
-func (m *Masker) LearnFromSQL(statements []string) {
+// LearnFromSQL adds the secrets in single statements, which say where the value of a SET ends.
+func (m *Masker) LearnFromSQL(statements ...string) {
 	for _, statement := range statements {
 		m.LearnFrom(statement)
-		assignment, isSet := strings.CutPrefix(statement, "set ")
-		if name, value, assigns := strings.Cut(assignment, "="); isSet && assigns {
+		if name, value, assigns := sqltext.Assignment(statement); assigns && value != "" {
 			m.LearnSetting(name, value)
 		}
 	}

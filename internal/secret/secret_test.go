@@ -32,6 +32,9 @@ func TestText(t *testing.T) {
 		"abfss://box@acct/x;password={a;b};auth=true":          "abfss://box@acct/x;password=***;auth=true",
 		`{\"password\":\"pw\"} aes_decrypt(a,'k')`:             `{\"password\":\"***\"} aes_decrypt(a,'***')`,
 		"options(`password` 'pw')":                             "options(`password` '***')",
+		"pg://etl@srv:pw@srv/db https://me@corp.com:pw@repo/m": "pg://etl@srv:***@srv/db https://me@corp.com:***@repo/m",
+		"https://abc@git:8443/x abfss://box@acct:443/a@b":      "https://***@git:8443/x abfss://box@acct:443/a@b",
+		`'required password=\'pw\';' aes_decrypt(a, "k")`:      `'required password=\'***\';' aes_decrypt(a, "***")`,
 		"jdbc:oracle:thin:scott/tiger@db":                      "jdbc:oracle:thin:scott/***@db",
 		`OPTIONS (user 'a', password 'it\'s', "token" "b c")`:  `OPTIONS (user 'a', password '***', "token" "***")`,
 		`{"api_key": "k1", "n": 1}`:                            `{"api_key": "***", "n": 1}`,
@@ -87,6 +90,14 @@ func TestAShortVariableIsASecretOnlyAsAWholeArgument(t *testing.T) {
 	args := []string{"spark-submit", "etl.py", "scott", "tiger", "true"}
 	masker := NewMasker([]string{"DB_PASSWORD=tiger", "HIVE_PASSWORD=spark", "USE_AUTH=true", "TOKEN="}, append(args, ""))
 	if got := strings.Join(masker.Args(args), " "); got != "spark-submit etl.py scott *** true" {
+		t.Error(got)
+	}
+}
+
+func TestTheValueOfASetIsMaskedToItsEnd(t *testing.T) {
+	args := []string{"-e", "SET pw = Correct horse,battery; set pw=an other; select 1"}
+	masker := NewMasker(nil, args)
+	if got := masker.Args(args)[1] + " " + masker.Text("set pw=correct horse, battery"); got != "SET pw = ***; set pw=***; select 1 set pw=***" {
 		t.Error(got)
 	}
 }

@@ -165,8 +165,8 @@ func isRawString(text string) bool {
 
 func isInWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// split cuts text into statements at its semicolons, leaving out leading comments and empty statements.
-func split(text string) (statements []string, ambiguity string) {
+// Split cuts text into statements at its semicolons, leaving out leading comments and empty statements.
+func Split(text string) (statements []string, ambiguity string) {
 	s := scanner{text: text}
 	start := -1
 	for {

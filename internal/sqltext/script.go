@@ -12,7 +12,6 @@ import (
 // Script is what a job's SQL does.
 type Script struct {
 	// Statements is the SQL with its variables filled in, without comments, in one layout and letter case.
-	// A SET is "set name=value", with both as they were written.
 	Statements []string
 	// Doubt says why the script may write. It is empty when the script provably only reads.
 	Doubt string
@@ -22,6 +21,8 @@ type Script struct {
 	Targets []string
 	// Sets holds what its SET statements assign.
 	Sets map[string]string
+	// Assignments are those statements as they were written, with their variables filled in.
+	Assignments []string
 	// PartitionSensitive is set when it uses random numbers, sampling or generated ids.
 	PartitionSensitive bool
 	// PrintsEarly is set when a statement before the last can print rows.
@@ -37,7 +38,7 @@ func Analyze(sources []string, variables map[string]string, getenv func(string) 
 	}
 	maps.Copy(a.variables, variables)
 	for _, source := range sources {
-		statements, ambiguity := split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source))
+		statements, ambiguity := Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source))
 		for _, statement := range statements {
 			a.statement(statement)
 		}
@@ -83,20 +84,15 @@ func (a *analyzer) statement(text string) {
 		a.unread(text)
 		return
 	}
-	isSet := tokens[0].is("set") && !startsWith(tokens[1:], "var") && !startsWith(tokens[1:], "variable")
-	if isSet {
-		a.script.Statements = append(a.script.Statements, layOutSet(text, tokens))
-	} else {
-		a.script.Statements = append(a.script.Statements, layOut(tokens))
-	}
+	a.script.Statements = append(a.script.Statements, layOut(tokens))
 	if ambiguity != "" {
 		a.opaque(ambiguity)
 	}
 	if slices.ContainsFunc(tokens, func(t token) bool { return t.is(";") }) {
 		a.opaque("a variable holds a semicolon")
 	}
-	if isSet {
-		a.set(text[tokens[0].start+len("set"):])
+	if tokens[0].is("set") && !startsWith(tokens[1:], "var") && !startsWith(tokens[1:], "variable") {
+		a.set(text)
 		return
 	}
 	a.checkSymbols(tokens)
@@ -111,13 +107,23 @@ func (a *analyzer) unread(text string) {
 	a.opaque(fmt.Sprintf("statement %d has more than the limit of %d words and symbols", len(a.script.Statements), maxTokens))
 }
 
-func (a *analyzer) set(assignment string) {
+// Assignment reads a statement of the form SET name=value. The value runs to its end, whatever it holds.
+func Assignment(statement string) (name, value string, assigns bool) {
+	s := scanner{text: statement}
+	if first, _ := s.next(); !first.is("set") {
+		return "", "", false
+	}
+	name, value, assigns = strings.Cut(statement[s.at:], "=")
+	return withoutNamespace(strings.Trim(name, " \t\n`")), strings.TrimSpace(value), assigns
+}
+
+func (a *analyzer) set(statement string) {
 	a.printed = true
-	name, value, assigns := strings.Cut(assignment, "=")
+	name, value, assigns := Assignment(statement)
 	if !assigns {
 		return
 	}
-	name, value = withoutNamespace(strings.Trim(name, " \t\n`")), strings.TrimSpace(value)
+	a.script.Assignments = append(a.script.Assignments, statement)
 	a.variables[name], a.script.Sets[name] = value, value
 	if ChangesReading(name) {
 		a.opaque("it sets " + name + ", which changes how SQL is read")
@@ -129,15 +135,10 @@ func ChangesReading(key string) bool {
 	return key == "spark.sql.parser.escapedStringLiterals" || key == "spark.sql.variable.substitute"
 }
 
-// layOutSet keeps an assignment's spaces and letter case. They matter to Spark, and a secret that had been respaced would not be recognised.
-func layOutSet(text string, tokens []token) string {
-	if !slices.ContainsFunc(tokens, func(t token) bool { return t.is("=") }) {
-		return layOut(tokens)
-	}
-	last := scanner{text: text, at: tokens[len(tokens)-1].start}
-	last.next()
-	name, value, _ := strings.Cut(text[tokens[1].start:last.at], "=")
-	return last.asUTF8("set " + strings.TrimSpace(name) + "=" + strings.TrimSpace(value))
+// LaidOut returns a piece of SQL as it stands in Script.Statements.
+func LaidOut(text string) string {
+	tokens, _ := tokenize(text)
+	return layOut(tokens)
 }
 
 // layOut joins tokens with a space only between two words, and before a word that follows a bracket or a comma.

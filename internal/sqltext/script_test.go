@@ -134,9 +134,10 @@ func FuzzAWriteCannotBeHidden(f *testing.F) {
 	})
 }
 
-func TestASetKeepsItsNameAndValueAsWritten(t *testing.T) {
-	script := analyze("SET /* why */ spark.My.key = A,b  İ -- why\n; SET  VAR x = F(1,2)")
-	if got := strings.Join(script.Statements, "; "); got != "set spark.My.key=A,b  İ; set var x=f(1, 2)" {
-		t.Error(got)
+func TestASetIsLaidOutLikeAnyStatementAndKeptAsWritten(t *testing.T) {
+	const written = "SET hivevar:part = id,\n-- name,\n Hour = 5"
+	script := analyze(written + "; select 1")
+	if script.Statements[0] != "set hivevar:part=id, hour=5" || len(script.Assignments) != 1 || script.Assignments[0] != written {
+		t.Errorf("%+v", script)
 	}
 }

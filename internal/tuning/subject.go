@@ -197,7 +197,7 @@ func (sub *subject) inspectSQL() (file string, err error) {
 	if sub.opensWithSQL {
 		script.Opaque, script.Doubt = true, source.Opening+" runs SQL whenever it connects"
 	}
-	sub.masker.LearnFromSQL(script.Statements)
+	sub.masker.LearnFromSQL(slices.Concat(script.Statements, script.Assignments)...)
 	for _, name := range variables.Keys() {
 		if sqltext.ChangesReading(name) {
 			script.Opaque, script.Doubt = true, name+" changes how its SQL is read"
