@@ -2,10 +2,12 @@
 package servers
 
 import (
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -20,14 +22,25 @@ func Installed(tb testing.TB, variable, installer string) string {
 	return os.Getenv(variable)
 }
 
-// FreePort returns a loopback port that nothing listens on.
+// FreePort returns a loopback port that nothing listens on. It lies below those that the kernel gives to any
+// new connection, and its UDP twin is held until the test ends, so that no other test gets it before its server starts.
 func FreePort(tb testing.TB) string {
 	tb.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(tb, err)
-	defer listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port
+	const lowest, firstEphemeral = 20000, 32768
+	for _, offset := range rand.Perm(firstEphemeral - lowest) {
+		port := strconv.Itoa(lowest + offset)
+		claim, err := net.ListenPacket("udp", "127.0.0.1:"+port)
+		if err != nil {
+			continue
+		}
+		tb.Cleanup(func() { _ = claim.Close() })
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			check(tb, listener.Close())
+			return port
+		}
+	}
+	tb.Fatal("no loopback port is free")
+	return ""
 }
 
 // Serve starts a server in a folder and waits until it is ready. It is killed with its children when the test ends.
